@@ -1,0 +1,24 @@
+/* Whole files and folders, without locks or mappings, which shared file systems handle badly.
+ * Failures return -1 with errno set: the caller knows what the file was for, and words the error.
+ */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Appends the file's contents. Works on /proc, whose files have no size. */
+int file_read(const char *path, struct buffer *contents);
+
+int file_write_all(int descriptor, struct span bytes);
+
+/* Writes beside `path`, then renames, so that a reader sees the old file or the whole new one. */
+int file_replace(const char *path, struct span contents);
+
+/* As `mkdir -p`. */
+int file_make_folders(const char *path);
+
+/* The part after the last slash. */
+const char *file_base_name(const char *path);
+
+/* Closes `*descriptor` unless it is negative, and keeps errno. */
+void file_close(int *descriptor);
+#define AUTO_CLOSE CLEANUP(file_close)

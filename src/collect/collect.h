@@ -1,0 +1,59 @@
+/* Runs a program under the runtime and writes its raw data. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/vector.h"
+
+struct collect_setting {
+    const char *name, *value;
+};
+
+struct collect_request {
+    char *const *command;      /* ends with NULL */
+    const char *analysis;      /* the type's name */
+    const char *suffix;        /* of a default result name */
+    const char *library_dir;   /* holds the preloaded libraries */
+    const char *const *probes; /* names of those to load beside the core; NULL, or ends with NULL */
+
+    /* With no `result_dir`, the next numbered result in `project_dir`, else here. A `result_dir`
+     * may hold VTune's patterns: a run of @ for the next number, and {at} for the suffix. */
+    const char *result_dir, *project_dir;
+    const char *working_dir; /* the program's; NULL for ours */
+
+    uint64_t interval_ns; /* 0 for the default */
+    int signal;           /* to sample with; 0 for the default */
+    uint64_t duration_ns; /* 0 for the whole run */
+    bool start_paused;
+    uint64_t resume_after_ns;  /* if not 0, implies `start_paused` */
+    uint64_t data_limit_bytes; /* 0 for none */
+    bool follow_children;
+    VECTOR(struct collect_setting) settings; /* stored for finalizing: see RAW_SETTING_* */
+
+    /* Told at once, in one sentence each, what will be missing. The result keeps them too. */
+    void (*warn)(const char *text);
+};
+
+struct collection;
+
+/* Checks the program, creates the result and starts the program. On failure nothing has run and no
+ * result is left. From here to collect_destroy, signals meant for the program are passed to it. */
+struct collection *collect_start(const struct collect_request *request, struct error *error);
+void collect_destroy(struct collection *collection);
+
+const char *collect_result_dir(const struct collection *collection);
+
+/* Collects until the program or the duration ends. Cannot fail: troubles go to `warn`. */
+void collect_run(struct collection *collection);
+
+/* The program's exit status, or 128 + its signal. Waits for it if it outlasts the duration. */
+int collect_wait(struct collection *collection);
+
+/* Descriptors of the sampled modules' files, for finalize. They close on exec. */
+const int *collect_module_descriptors(const struct collection *collection, size_t *count);
+
+/* Starts a helper program as posix_spawn would, with the signal mask that we were started with and
+ * the module descriptors left open, and waits for it. Returns as collect_wait, or -1. */
+int collect_run_helper(struct collection *collection, char *const *command, struct error *error);

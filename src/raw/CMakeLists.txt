@@ -1,0 +1,1 @@
+sonde_library(raw sonde_base external::zstd)

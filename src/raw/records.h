@@ -1,0 +1,194 @@
+/* The records of raw data, from one table.
+ *
+ * A record is its type, its size and its fields in order. Results keep opening, so a released type
+ * or field is never changed, moved or removed: new fields go at the end. A reader skips types and
+ * fields that it does not know, and sees zero or "" for fields that the writer did not know.
+ *
+ * Records belong to streams. Each collector writes one stream about itself, and one for each
+ * process image: a fork or an exec starts a new one. Thread, stack and module numbers count from 1
+ * within their stream. Times are CLOCK_MONOTONIC in the collector's clock domain. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* clang-format off */
+#define RAW_RECORDS(X)                     \
+    X(1, COLLECTION, collection)           \
+    X(2, SETTING, setting)                 \
+    X(3, CLOCK_PAIR, clock_pair)           \
+    X(4, STATE, state)                     \
+    X(5, NOTE, note)                       \
+    X(6, COLLECTION_END, collection_end)   \
+    X(16, PROCESS, process)                \
+    X(17, PROCESS_END, process_end)        \
+    X(18, MODULE, module)                  \
+    X(19, MODULE_UNLOAD, module_unload)    \
+    X(20, THREAD, thread)                  \
+    X(21, THREAD_NAME, thread_name)        \
+    X(22, THREAD_END, thread_end)          \
+    X(23, STACKS, stacks)                  \
+    X(24, SAMPLES, samples)                \
+    X(25, LOST, lost)
+
+/* Opens a collector's stream. */
+#define RAW_COLLECTION_FIELDS(F)                                                                 \
+    F(text, analysis)                                                                            \
+    F(text, sonde_version)                                                                       \
+    F(bytes, command)           /* words, each ending in NUL */                                  \
+    F(text, working_directory)                                                                   \
+    F(text, host)                                                                                \
+    F(text, architecture)       /* as `uname -m` */                                              \
+    F(text, kernel)                                                                              \
+    F(text, cpu_model)                                                                           \
+    F(number, cpu_count)                                                                         \
+    F(text, clock_domain)       /* equal for collectors whose times can be compared */           \
+    F(number, start_ns)         /* when the program was started */                               \
+    F(number, start_realtime_ns)                                                                 \
+    F(number, asked_interval_ns)                                                                 \
+    F(number, interval_ns)      /* what this machine can deliver */                              \
+    F(text, sampler)            /* "cpu-timer" or "perf-event" */                                \
+    F(integer, rank)            /* -1 outside an MPI job */                                      \
+    F(number, rank_count)
+
+/* An option of the collection that matters afterwards. A name may repeat. */
+#define RAW_SETTING_FIELDS(F) \
+    F(text, name)             \
+    F(text, value)
+
+/* Written every few seconds, so the last one also tells how long a killed collector lived. */
+#define RAW_CLOCK_PAIR_FIELDS(F) \
+    F(number, time_ns)           \
+    F(number, realtime_ns)
+
+/* A collection starts as RAW_RUNNING. */
+#define RAW_STATE_FIELDS(F) \
+    F(number, time_ns)      \
+    F(number, state)        /* enum raw_collection_state */
+
+/* A sentence for the user on what is missing or doubtful, and the remedy. In any stream. */
+#define RAW_NOTE_FIELDS(F) \
+    F(text, text)
+
+/* Absent while the collection runs, and if its collector was killed. */
+#define RAW_COLLECTION_END_FIELDS(F)                                        \
+    F(number, time_ns)                                                      \
+    F(integer, exit_code)       /* -1 if the program had not exited */      \
+    F(number, signal)           /* that ended the program, or 0 */
+
+/* Opens a process image's stream. */
+#define RAW_PROCESS_FIELDS(F)                                                                  \
+    F(number, collection)       /* its collector's stream */                                   \
+    F(number, pid)                                                                             \
+    F(number, start_ticks)      /* with the pid, names the process across its execs */         \
+    F(number, parent_pid)                                                                      \
+    F(number, time_ns)                                                                         \
+    F(text, executable)                                                                        \
+    F(bytes, command)           /* words, each ending in NUL */                                \
+    F(number, startup_cpu_ns)   /* spent loading this image, before sampling began */          \
+    F(integer, rank)            /* -1 outside an MPI job */
+
+#define RAW_PROCESS_END_FIELDS(F)                                                              \
+    F(number, time_ns)                                                                         \
+    F(number, ending)           /* enum raw_process_ending */                                  \
+    F(number, unsampled_cpu_ns) /* used by threads that the runtime never saw */               \
+    F(number, peak_resident_bytes) /* 0 if unknown */
+
+/* Written before the first stack that lies in the module. */
+#define RAW_MODULE_FIELDS(F)                                                                   \
+    F(number, module)                                                                          \
+    F(number, time_ns)          /* when it was first met */                                    \
+    F(text, path)                                                                              \
+    F(number, id_kind)          /* enum raw_module_id */                                       \
+    F(bytes, id)                                                                               \
+    F(number, start)                                                                           \
+    F(number, end)                                                                             \
+    F(number, bias)                                                                            \
+    F(bytes, image)             /* the ELF image of a module that has no file: the vDSO */
+
+#define RAW_MODULE_UNLOAD_FIELDS(F) \
+    F(number, module)               \
+    F(number, time_ns)
+
+#define RAW_THREAD_FIELDS(F)                                                                   \
+    F(number, thread)                                                                          \
+    F(number, tid)                                                                             \
+    F(number, time_ns)                                                                         \
+    F(number, routine_stack)    /* one frame, its start routine; 0 for the main thread */
+
+/* The last one holds. */
+#define RAW_THREAD_NAME_FIELDS(F) \
+    F(number, thread)             \
+    F(text, name)
+
+/* `cpu_ns` is what the kernel charged the thread while it was sampled, pauses left out. Its samples'
+ * weights are to be scaled to that sum. Without this record they stand as they are. */
+#define RAW_THREAD_END_FIELDS(F) \
+    F(number, thread)            \
+    F(number, time_ns)           \
+    F(number, cpu_ns)
+
+/* Defines the stacks numbered from `first`, before anything refers to them. See samples.h. */
+#define RAW_STACKS_FIELDS(F) \
+    F(number, first)         \
+    F(bytes, packed)
+
+/* One thread's samples in time order. See samples.h. */
+#define RAW_SAMPLES_FIELDS(F)                                                                  \
+    F(number, thread)                                                                          \
+    F(number, window_ns)        /* if not 0, equal samples within this long were merged */     \
+    F(number, untimed)          /* 1 past the data limit: they count, but are on no timeline */\
+    F(bytes, packed)
+
+/* Adds to the stream's losses. */
+#define RAW_LOST_FIELDS(F)                                                                     \
+    F(number, records)          /* dropped because the spool was full or overwritten */
+/* clang-format on */
+
+enum raw_collection_state {
+    RAW_RUNNING,
+    RAW_PAUSED,
+    RAW_STOPPED,
+};
+
+enum raw_process_ending {
+    RAW_PROCESS_EXITED,
+    RAW_PROCESS_REPLACED, /* by exec */
+    RAW_PROCESS_KILLED,   /* or ended in another way that ran none of our code */
+    RAW_PROCESS_RAN_ON,   /* it was still running when the collection ended */
+};
+
+enum raw_module_id {
+    RAW_ID_NONE,
+    RAW_ID_BUILD,   /* the GNU build id */
+    RAW_ID_CONTENT, /* raw_content_id of the file */
+};
+
+/* Names of settings. */
+#define RAW_SETTING_SEARCH_DIR "search-dir"
+#define RAW_SETTING_SOURCE_SEARCH_DIR "source-search-dir"
+#define RAW_SETTING_NO_SOURCE "no-source"
+
+typedef uint64_t raw_number_field;
+typedef int64_t raw_integer_field;
+typedef const char *raw_text_field; /* NULL is written as "" */
+typedef struct span raw_bytes_field;
+
+#define RAW_DECLARE_FIELD(kind, name) raw_##kind##_field name;
+
+/* For each record: `struct raw_NAME`, and
+ *   void raw_put_NAME(struct buffer *records, const struct raw_NAME *record);
+ *   bool raw_get_NAME(struct span body, struct raw_NAME *record);
+ * The second is false for a malformed body. Its texts and bytes point into `body`. */
+#define RAW_DECLARE(number, NAME, name)                                           \
+    enum {                                                                        \
+        RAW_##NAME = (number)                                                     \
+    };                                                                            \
+    struct raw_##name {                                                           \
+        RAW_##NAME##_FIELDS(RAW_DECLARE_FIELD)                                    \
+    };                                                                            \
+    void raw_put_##name(struct buffer *records, const struct raw_##name *record); \
+    bool raw_get_##name(struct span body, struct raw_##name *record);
+RAW_RECORDS(RAW_DECLARE)
+
+/* Takes the next record from a chunk's contents. False at their end, or with `records->failed`. */
+bool raw_next_record(struct cursor *records, uint64_t *type, struct span *body);

@@ -1,0 +1,130 @@
+/* Reads result.db.
+ *
+ * What describes the run and its code is loaded once, as plain arrays in which an item's number is
+ * its index. Measurements stay on disk and are scanned as facts. The file may be someone else's, so
+ * opening checks every number that refers to an array; its texts may hold any byte but NUL. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "store/facts.h"
+
+/* Item 0 of modules, files and functions is "none", with empty texts. */
+struct store_module {
+    const char *name; /* the file's base name */
+    const char *path;
+    const char *problem; /* why it has no symbols or lines, with the remedy; or "" */
+};
+
+struct store_file {
+    const char *path; /* as the compiler recorded it, made absolute */
+};
+
+struct store_function {
+    const char *name;      /* ns::Grid<float>::step; what is not code is in brackets: [Other] */
+    const char *full_name; /* with its parameters */
+    uint32_t module, file, line;
+    uint64_t start_address; /* 0 for a function that exists only inlined */
+};
+
+/* A place in one function's source. */
+struct store_frame {
+    uint32_t function, file, line;
+};
+
+/* A code address and the functions that it lies in: `frame_count` (at least 1) frames from
+ * `first_frame`, the innermost inlined one first and the real function last. */
+struct store_location {
+    uint64_t address;
+    uint32_t module;
+    uint32_t first_frame, frame_count;
+};
+
+/* What the CPU time of a stack was good for. */
+enum store_time_kind {
+    STORE_EFFECTIVE,
+    STORE_SPIN,
+    STORE_OVERHEAD,
+};
+
+/* Stack 0 is the empty stack, whose location means nothing; no CPU time lies on it. A parent has a
+ * smaller number than its children. Stacks that were cut hang under [Incomplete stack]. */
+struct store_stack {
+    uint32_t parent, location;
+    enum store_time_kind time_kind;
+};
+
+struct store_host {
+    const char *name, *architecture, *kernel, *cpu_model;
+    uint32_t cpu_count;
+};
+
+/* One image of a process: after an exec the pid goes on in another of these. */
+struct store_process {
+    const char *name; /* the executable's base name */
+    const char *command;
+    uint32_t host, pid;
+    int32_t rank; /* -1 outside an MPI job */
+    uint64_t start_ns, end_ns;
+    uint64_t peak_resident_bytes; /* 0 if unknown */
+};
+
+struct store_thread {
+    const char *name; /* that the program gave it, else its start routine's or its process's */
+    uint32_t process, tid;
+    uint64_t start_ns, end_ns;
+};
+
+/* Times here and in facts count from the start of the collection. */
+struct store_run {
+    const char *analysis, *sonde_version, *working_directory;
+    const char *program; /* the base name of what was run */
+    const char *command; /* quoted for a shell */
+    const char *sampler;
+    uint64_t start_realtime_ns;
+    uint64_t elapsed_ns, paused_ns;
+    uint64_t asked_interval_ns, interval_ns;
+    uint64_t
+        sampled_cpu_ns; /* of threads that gave samples: over their count, the rate delivered */
+    uint64_t timeline_end_ns;    /* where the data limit stopped the timeline, else 0 */
+    uint64_t timeline_window_ns; /* the coarsest that the timeline became, 0 if exact */
+    uint64_t thread_count;       /* a thread that lives through an exec counts once */
+    uint64_t sample_count, complete_stack_count, lost_record_count;
+    int64_t exit_code; /* -1 if unknown */
+    uint64_t signal;   /* that ended the program, or 0 */
+    uint64_t finished; /* 0 while a collector runs, or if one was killed */
+};
+
+struct store {
+    struct store_run run;
+    struct texts notes; /* sentences on what is missing or doubtful in this result */
+    VECTOR(struct store_host) hosts;
+    VECTOR(struct store_process) processes;
+    VECTOR(struct store_thread) threads;
+    VECTOR(struct store_module) modules;
+    VECTOR(struct store_file) files;
+    VECTOR(struct store_function) functions;
+    VECTOR(struct store_frame) frames;
+    VECTOR(struct store_location) locations;
+    VECTOR(struct store_stack) stacks;
+    struct store_database *database;
+};
+
+struct store *store_open(const char *path, struct error *error);
+void store_close(struct store *store);
+
+/* Calls `visit` with batches of one family's facts. `wanted_threads`, if not NULL, has a flag for
+ * each thread, and needs at least STORE_BY_THREAD. */
+int store_scan(const struct store *store, enum store_family family, enum store_detail detail,
+               const bool *wanted_threads,
+               void (*visit)(void *context, const struct store_fact *facts, size_t count),
+               void *context, struct error *error);
+
+/* Appends the source file as it was at collection time. 1, or 0 if the result does not hold it. */
+int store_source(const struct store *store, uint32_t file, struct buffer *text,
+                 struct error *error);
+
+/* Appends the machine code of the real function around `address`, which is kept wherever a sample
+ * fell, and sets its first address. 1, or 0 if the result does not hold it. */
+int store_code(const struct store *store, uint32_t module, uint64_t address,
+               uint64_t *start_address, struct buffer *code, struct error *error);

@@ -1,0 +1,15 @@
+# FOLDER/test_NAME.c is one cmocka program, linked to the library of src/FOLDER and to the other
+# C files of its own folder.
+sonde_sources(tests */test_*.c)
+foreach(source IN LISTS tests)
+    get_filename_component(directory ${source} DIRECTORY)
+    get_filename_component(folder ${directory} NAME)
+    get_filename_component(stem ${source} NAME_WE)
+    string(REGEX REPLACE "^test_" "${folder}_" name ${stem})
+    sonde_sources(support ${directory}/*.c)
+    list(FILTER support EXCLUDE REGEX "/test_[^/]*$")
+    add_executable(test_${name} ${source} ${support})
+    target_include_directories(test_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+    target_link_libraries(test_${name} PRIVATE sonde_${folder} external::cmocka)
+    add_test(NAME ${name} COMMAND test_${name})
+endforeach()
