@@ -49,8 +49,8 @@
          : (void)0)
 
 /* `item` points to each item in turn. The body must not grow the vector. */
-#define vector_for_each(item, vector)                         \
-    for (__typeof__((vector)->items)(item) = (vector)->items; \
+#define vector_for_each(item, vector)                            \
+    for (__typeof__ (&*(vector)->items)(item) = (vector)->items; \
          (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 struct texts VECTOR_OF(const char *);
