@@ -1,0 +1,118 @@
+/* What every view returns and every format writes: typed cells in rows, which may form a tree.
+ *
+ * A tree is its rows in depth-first order, each with its depth. A table owns all its texts but
+ * those of the stores that it was made from, which must outlive it. A zeroed table is empty. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/arena.h"
+#include "base/vector.h"
+
+/* X(unit, its name in JSON) */
+#define QUERY_UNITS(X)                                                      \
+    X(QUERY_NULL, "")       /* not measured */                              \
+    X(QUERY_TEXT, "text")   /* any bytes but NUL; "" if nothing applies */  \
+    X(QUERY_SYMBOL, "text") /* a name from the program's code */            \
+    X(QUERY_PATH, "text")   /* its end says the most */                     \
+    X(QUERY_ID, "id")       /* a whole number that names, such as a rank */ \
+    X(QUERY_COUNT, "count")                                                 \
+    X(QUERY_SECONDS, "seconds")                                             \
+    X(QUERY_BYTES, "bytes")                                                 \
+    X(QUERY_PERCENT, "percent")                                             \
+    X(QUERY_HERTZ, "hertz")                                                 \
+    X(QUERY_MIXED, "mixed") /* of a column whose cells have different units */
+
+#define QUERY_UNIT_NAME(unit, name) unit,
+enum query_unit {
+    QUERY_UNITS(QUERY_UNIT_NAME)
+};
+
+const char *query_unit_name(enum query_unit unit);
+
+static inline bool query_unit_is_text(enum query_unit unit)
+{
+    return unit == QUERY_TEXT || unit == QUERY_SYMBOL || unit == QUERY_PATH;
+}
+
+struct query_cell {
+    enum query_unit unit;
+    union {
+        double number;
+        const char *text;
+    };
+};
+
+enum query_column_kind {
+    QUERY_KEY,    /* tells rows apart, in one result and between two */
+    QUERY_METRIC, /* a measurement */
+    QUERY_DETAIL, /* describes the row */
+};
+
+struct query_column {
+    const char *name;
+    enum query_unit unit;
+    enum query_column_kind kind;
+    bool additive; /* a row that one of two results lacks has 0 there, not null */
+    bool minor;    /* a text report may leave it out to fit the screen */
+};
+
+struct query_row {
+    struct query_cell *cells; /* one for each column */
+    uint32_t depth;
+    /* Tells apart rows whose keys read the same, as static functions of two files do; or NULL. */
+    const char *identity;
+};
+
+enum query_shape {
+    QUERY_FLAT,
+    QUERY_TREE,    /* the first column is indented by depth */
+    QUERY_LISTING, /* source or machine code, in its own order */
+    QUERY_STACKS,  /* rows of depth 0, each followed by its callers at depth 1, in their order */
+    QUERY_GRAPH,   /* functions at depth 0, each followed by its callers and callees at depth 1 */
+    QUERY_METRICS, /* level, name and value, as a tree */
+};
+
+struct query_table {
+    const char *title;
+    enum query_shape shape;
+    VECTOR(struct query_column) columns;
+    VECTOR(struct query_row) rows;
+    struct texts notes;
+    struct arena arena;
+};
+
+void query_table_deinit(struct query_table *table);
+
+/* Columns come before the first row. Returns the column's number. */
+size_t query_table_add_column(struct query_table *table, struct query_column column);
+
+/* Returns the row's cells, all null, which never move. */
+struct query_cell *query_table_add_row(struct query_table *table, uint32_t depth);
+
+void query_table_add_note(struct query_table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* The number of the column with exactly this name, or -1. */
+int query_table_find(const struct query_table *table, const char *name);
+
+static inline struct query_cell query_number(enum query_unit unit, double number)
+{
+    return (struct query_cell){.unit = unit, .number = number};
+}
+
+static inline struct query_cell query_text(enum query_unit unit, const char *text)
+{
+    return (struct query_cell){.unit = unit, .text = text};
+}
+
+static inline struct query_cell query_seconds(uint64_t time_ns)
+{
+    return query_number(QUERY_SECONDS, (double)time_ns / 1e9);
+}
+
+/* Null if there is no whole. */
+static inline struct query_cell query_share(double part, double whole)
+{
+    return whole > 0 ? query_number(QUERY_PERCENT, 100 * part / whole) : (struct query_cell){0};
+}
