@@ -1,5 +1,6 @@
 # FOLDER/test_NAME.c is one cmocka program, linked to the library of src/FOLDER and to the other
 # C files of its own folder.
+add_custom_target(unit-tests)
 sonde_sources(tests */test_*.c)
 foreach(source IN LISTS tests)
     get_filename_component(directory ${source} DIRECTORY)
@@ -12,4 +13,5 @@ foreach(source IN LISTS tests)
     target_include_directories(test_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
     target_link_libraries(test_${name} PRIVATE sonde_${folder} external::cmocka)
     add_test(NAME ${name} COMMAND test_${name})
+    add_dependencies(unit-tests test_${name})
 endforeach()
