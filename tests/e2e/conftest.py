@@ -1,0 +1,73 @@
+"""Fixtures of the end-to-end tests. Under root, every command runs as `nobody`.
+
+    def test_finds_the_hot_function(sonde, programs):
+        result = sonde.collect(programs.build("spin.c"), 0.2, options=["-interval", 1])
+        assert next(iter(result.functions())) == "spin"
+
+Set SONDE_BUILD to test a build other than ./build, and SONDE_KEEP=1 to keep the tests' folders.
+"""
+
+import os
+
+import pytest
+
+from harness.process import Shell
+from harness.programs import Programs
+from harness.sonde import Sonde
+from harness.stage import REPOSITORY, Stage, remove_tree
+
+KEEP = bool(os.environ.get("SONDE_KEEP"))
+
+
+@pytest.fixture(scope="session")
+def stage():
+    stage = Stage()
+    yield stage
+    if not KEEP:
+        stage.close()
+
+
+@pytest.fixture(scope="session")
+def sonde_path(stage):
+    return stage.install()
+
+
+@pytest.fixture(scope="session")
+def programs(stage):
+    return Programs(stage, REPOSITORY / "tests/programs")
+
+
+def open_shell(stage):
+    shell = Shell(stage.folder("home"))
+    yield shell
+    shell.close()
+    if not KEEP:
+        remove_tree(shell.directory)
+
+
+@pytest.fixture
+def shell(stage):
+    """Runs commands in an empty folder, `shell.directory`."""
+    yield from open_shell(stage)
+
+
+@pytest.fixture
+def analysis():
+    """What `sonde.collect` collects. A folder's conftest may override it with several."""
+    return "hotspots"
+
+
+@pytest.fixture
+def sonde(sonde_path, shell, analysis):
+    return Sonde(sonde_path, shell, analysis)
+
+
+@pytest.fixture(scope="module")
+def module_shell(stage):
+    yield from open_shell(stage)
+
+
+@pytest.fixture(scope="module")
+def module_sonde(sonde_path, module_shell):
+    """For a result that all the tests of a file share."""
+    return Sonde(sonde_path, module_shell)
