@@ -1,0 +1,1 @@
+sonde_library(unwind ${CMAKE_DL_LIBS})

@@ -1,0 +1,235 @@
+#include "unwind/local/modules.h"
+
+#include <elf.h>
+#include <sys/mman.h>
+
+#include "base/macros.h"
+#include "unwind/code.h"
+#include "unwind/local/loader.h"
+#include "unwind/local/maps.h"
+#include "unwind/local/peek.h"
+
+enum {
+    ARENA_BYTES = UNWIND_MODULES_MAX * (sizeof(struct unwind_record) + 128)
+};
+
+/* Only the pages that are used become resident. */
+static struct table {
+    _Atomic size_t used_bytes;
+    _Atomic uint32_t count;
+    struct unwind_record *_Atomic records[UNWIND_MODULES_MAX]; /* module 1 first, without gaps */
+    _Alignas(struct unwind_record) char arena[ARENA_BYTES];
+} * table;
+
+int unwind_modules_init(void)
+{
+    void *memory = mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return -1;
+    madvise(memory, sizeof *table, MADV_NOHUGEPAGE);
+    table = memory;
+    unwind_loader_init();
+    return 0;
+}
+
+static struct unwind_record *record_at(uint32_t index)
+{
+    return table && index < UNWIND_MODULES_MAX ? table->records[index] : NULL;
+}
+
+const struct unwind_local_module *unwind_local_module(uint32_t number)
+{
+    struct unwind_record *record = record_at(number - 1);
+    return record ? &record->facts : NULL;
+}
+
+uint32_t unwind_local_module_count(void)
+{
+    uint32_t count = table ? table->count : 0;
+    while (record_at(count)) /* `count` lags while a record is being added */
+        count++;
+    return count;
+}
+
+bool unwind_modules_permanent(uint64_t address)
+{
+    return unwind_loader_role(address) != UNWIND_LIBRARY;
+}
+
+static bool same_image(const struct unwind_record *a, const struct unwind_record *b)
+{
+    return a->facts.start == b->facts.start && a->headers_hash == b->headers_hash &&
+           memcmp(a->facts.build_id, b->facts.build_id, UNWIND_BUILD_ID_MAX) == 0;
+}
+
+static bool same_module(const struct unwind_record *a, const struct unwind_record *b)
+{
+    size_t length = strlen(a->facts.path);
+    return same_image(a, b) && a->facts.inode == b->facts.inode &&
+           length == strlen(b->facts.path) && memcmp(a->facts.path, b->facts.path, length) == 0;
+}
+
+static struct unwind_record *copy_to_arena(const struct unwind_record *record)
+{
+    size_t path_bytes = strlen(record->facts.path) + 1;
+    size_t size = (sizeof *record + path_bytes + 15) & ~(size_t)15;
+    size_t offset = atomic_fetch_add(&table->used_bytes, size);
+    if (offset + size > ARENA_BYTES)
+        return NULL;
+    struct unwind_record *copy = memcpy(table->arena + offset, record, sizeof *record);
+    copy->facts.path = memcpy(copy + 1, record->facts.path, path_bytes);
+    return copy;
+}
+
+/* Threads that meet a new module together race for the same place, and so agree on its number. */
+static struct unwind_record *intern(const struct unwind_record *wanted)
+{
+    struct unwind_record *copy = NULL;
+    for (uint32_t index = 0; index < UNWIND_MODULES_MAX; index++) {
+        struct unwind_record *record = table->records[index];
+        if (!record) {
+            copy = copy ? copy : copy_to_arena(wanted);
+            if (!copy)
+                return NULL;
+            copy->module.number = index + 1;
+            if (atomic_compare_exchange_strong(&table->records[index], &record, copy)) {
+                table->count++;
+                return copy;
+            }
+        }
+        if (same_module(record, wanted))
+            return record;
+    }
+    return NULL;
+}
+
+/* A descriptor that is opened behind the program's back can upset it, however briefly it lives. So
+ * /proc/self/maps is read only where there is no build id to tell files apart, or no other way. */
+static void find_path(struct unwind_record *record, uint64_t first_end, char path[PATH_MAX])
+{
+    uint64_t start = record->facts.start;
+    struct unwind_mapping mapping;
+    if (record->facts.build_id_size && unwind_maps_path(start, first_end, path))
+        return;
+    if (unwind_maps_find(start, &mapping, path))
+        record->facts.inode = mapping.inode;
+    else if (!unwind_maps_path(start, first_end, path))
+        unwind_loader_name(start, path);
+}
+
+/* The section headers of the vDSO lie beyond its one segment. */
+static uint64_t vdso_end(const struct unwind_local_module *facts)
+{
+    const Elf64_Ehdr *file = unwind_pointer(facts->start);
+    uint64_t end = facts->start + file->e_shoff + (uint64_t)file->e_shnum * file->e_shentsize;
+    return MAX(facts->end, end);
+}
+
+/* Finds out from scratch what is loaded at `header`. Not inlined, for the size of its frame. */
+__attribute__((noinline)) static struct unwind_record *identify(uint64_t header, uint64_t address)
+{
+    char path[PATH_MAX];
+    struct unwind_record found = {.facts.path = path};
+    uint64_t first_end = 0;
+    if (!unwind_image_read(header, &found, &first_end) || address >= found.facts.end)
+        return NULL;
+    /* /proc/self/maps also shows ELF files that the program has mapped in ways of its own. */
+    for (uint32_t i = 0; i < found.module.segment_count && !unwind_loader_quick(); i++) {
+        const struct unwind_segment *segment = &found.module.segments[i];
+        if (segment->bytes.size &&
+            !unwind_mapped(segment->address, segment->address + segment->bytes.size))
+            return NULL;
+    }
+    enum unwind_role role = unwind_loader_role(header);
+    if (role != UNWIND_PROGRAM && role != UNWIND_LOADER)
+        found.module.entry = 0;
+    path[0] = '\0';
+    if (role == UNWIND_VDSO)
+        found.facts.end = vdso_end(&found.facts);
+    else
+        find_path(&found, first_end, path);
+    return intern(&found);
+}
+
+static bool still_there(const struct unwind_record *record)
+{
+    struct unwind_record now = {0};
+    uint64_t first_end = 0;
+    return unwind_image_read(record->facts.start, &now, &first_end) && same_image(record, &now);
+}
+
+static void set_loaded(struct unwind_record *record, bool loaded)
+{
+    __atomic_store_n(&record->facts.loaded, loaded, __ATOMIC_RELAXED);
+    if (!loaded)
+        record->confirmed = UNWIND_UNLOADING;
+}
+
+static struct unwind_record *find_confirmed(uint64_t address, uint64_t generation)
+{
+    bool permanent = unwind_modules_permanent(address);
+    if (!permanent && generation == UNWIND_UNLOADING)
+        return NULL;
+    struct unwind_record *record;
+    for (uint32_t index = 0; (record = record_at(index)); index++)
+        if (address >= record->facts.start && address < record->facts.end &&
+            (permanent || record->confirmed == generation))
+            return record;
+    return NULL;
+}
+
+static bool peek_for_code(struct unwind_target *target, uint64_t address, void *bytes, size_t size)
+{
+    (void)target;
+    return unwind_peek(address, bytes, size);
+}
+
+/* Spares a scan from reading /proc/self/maps for every pointer on the stack. */
+static bool worth_looking_up(uint64_t address)
+{
+    struct unwind_target target = {.read = peek_for_code};
+    uint64_t word = 0;
+    return unwind_peek(address - 7, &word, sizeof word) &&
+           unwind_code_follows_call((struct unwind_code){&target}, address + 1, &word);
+}
+
+struct unwind_record *unwind_modules_find(uint64_t address, uint64_t generation, bool guessed)
+{
+    if (!table)
+        return NULL;
+    bool quick = unwind_loader_quick() || unwind_modules_permanent(address);
+    uint64_t header = quick ? unwind_loader_header(address) : 0;
+    if (quick && !header)
+        return NULL;
+    /* glibc also unloads modules of its own, such as those of iconv, without dlclose. */
+    struct unwind_record *record = find_confirmed(address, generation);
+    if (record && (quick ? record->facts.start == header : still_there(record)))
+        return record;
+
+    if (!quick && (!guessed || worth_looking_up(address)))
+        header = unwind_loader_header(address);
+    record = header ? identify(header, address) : NULL;
+    if (!record)
+        return NULL;
+    struct unwind_record *other;
+    for (uint32_t index = 0; (other = record_at(index)); index++)
+        if (other != record && other->facts.start < record->facts.end &&
+            record->facts.start < other->facts.end)
+            set_loaded(other, false);
+    set_loaded(record, true);
+    record->confirmed = generation;
+    return record;
+}
+
+void unwind_modules_sweep(void)
+{
+    struct unwind_record *record;
+    for (uint32_t index = 0; (record = record_at(index)); index++) {
+        uint64_t start = record->facts.start;
+        if (!record->facts.loaded || unwind_modules_permanent(start))
+            continue;
+        if (unwind_loader_quick() ? unwind_loader_header(start) != start : !still_there(record))
+            set_loaded(record, false);
+    }
+}
