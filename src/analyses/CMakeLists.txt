@@ -1,0 +1,1 @@
+sonde_library(analyses sonde_base)

@@ -1,0 +1,80 @@
+#include "analyses/analysis.h"
+
+const struct analysis *const analysis_types[] = {
+    &analysis_hotspots,
+    NULL,
+};
+
+#define NOT_MEASURED "this analysis does not measure that"
+
+static const struct analysis_knob common_knobs[] = {
+    {ANALYSIS_KNOB_INTERVAL,
+     {VALUE_NUMBER, "MS", 0.01, 60000},
+     "CPU time between a thread's samples, in milliseconds. Default: 4, or the kernel tick if "
+     "that is longer. Less than the tick needs perf_event."},
+    {ANALYSIS_KNOB_SIGNAL,
+     {VALUE_SIGNAL, "SIGNAL"},
+     "The signal that takes samples. Default: SIGURG."},
+
+    {"sampling-mode",
+     {VALUE_CHOICE, "MODE", .words = VALUE_WORDS("sw", "hw")},
+     .ignored_because = "samples are taken by CPU time, not by hardware events",
+     .honoured_value = "sw"},
+    {"enable-stack-collection",
+     {VALUE_BOOLEAN, "BOOLEAN"},
+     .ignored_because = "every sample has its call stack",
+     .honoured_value = "true"},
+    {"stack-size",
+     {VALUE_TEXT, "BYTES"},
+     .ignored_because = "stacks are walked in place, whatever their size",
+     .honoured_value = "0"},
+    {"kernel-stack",
+     {VALUE_BOOLEAN, "BOOLEAN"},
+     .ignored_because = "time in the kernel is charged to the code that called it",
+     .honoured_value = "false"},
+    {"analyze-openmp", {VALUE_BOOLEAN, "BOOLEAN"}, NULL, NOT_MEASURED, "false"},
+    {"sampling-and-waits", {VALUE_TEXT, "MODE"}, NULL, NOT_MEASURED},
+    {"collect-memory-bandwidth", {VALUE_BOOLEAN, "BOOLEAN"}, NULL, NOT_MEASURED, "false"},
+    {"dram-bandwidth-limits", {VALUE_BOOLEAN, "BOOLEAN"}, NULL, NOT_MEASURED, "false"},
+    {"collect-affinity", {VALUE_BOOLEAN, "BOOLEAN"}, NULL, NOT_MEASURED, "false"},
+    {"analyze-mem-objects", {VALUE_BOOLEAN, "BOOLEAN"}, NULL, NOT_MEASURED, "false"},
+    {"mem-object-size-min-thres", {VALUE_TEXT, "BYTES"}, NULL, NOT_MEASURED},
+    {"gpu-sampling-interval", {VALUE_TEXT, "MS"}, NULL, NOT_MEASURED},
+    {"analyze-power-usage", {VALUE_BOOLEAN, "BOOLEAN"}, NULL, NOT_MEASURED, "false"},
+    {"collect-cpu-gpu-bandwidth", {VALUE_BOOLEAN, "BOOLEAN"}, NULL, NOT_MEASURED, "false"},
+    {0},
+};
+
+const struct analysis *analysis_find(const char *name)
+{
+    for (const struct analysis *const *type = analysis_types; *type; type++)
+        if (strcmp((*type)->name, name) == 0 ||
+            ((*type)->alias && strcmp((*type)->alias, name) == 0))
+            return *type;
+    return NULL;
+}
+
+static const struct analysis_knob *find_knob(const struct analysis_knob *knobs, const char *name)
+{
+    for (const struct analysis_knob *knob = knobs; knob && knob->name; knob++)
+        if (strcmp(knob->name, name) == 0)
+            return knob;
+    return NULL;
+}
+
+const struct analysis_knob *analysis_knob_at(const struct analysis *analysis, size_t index)
+{
+    for (const struct analysis_knob *knob = analysis->knobs; knob && knob->name; knob++)
+        if (index-- == 0)
+            return knob;
+    for (const struct analysis_knob *knob = common_knobs; knob->name; knob++)
+        if (!find_knob(analysis->knobs, knob->name) && index-- == 0)
+            return knob;
+    return NULL;
+}
+
+const struct analysis_knob *analysis_knob_find(const struct analysis *analysis, const char *name)
+{
+    const struct analysis_knob *own = find_knob(analysis->knobs, name);
+    return own ? own : find_knob(common_knobs, name);
+}

@@ -1,0 +1,40 @@
+/* Analysis types. Each is one descriptor in a file of its own, listed in analysis.c; the command
+ * line derives its checks and its help from them. */
+#pragma once
+
+#include "analyses/value.h"
+
+struct analysis_knob {
+    const char *name;
+    struct value_rule value;
+    const char *help;
+
+    /* For a knob that only other profilers act on: why it is ignored here, and the value, if any,
+     * that asks for what happens anyway. */
+    const char *ignored_because, *honoured_value;
+};
+
+struct analysis {
+    const char *name;
+    const char *alias;  /* or NULL */
+    const char *suffix; /* of a default result name */
+    const char *help;
+    const char *const *probes;         /* loaded beside the core; NULL, or ends with NULL */
+    const struct analysis_knob *knobs; /* its own; NULL, or ends with one that has no name */
+};
+
+#define ANALYSIS_KNOB_INTERVAL "sampling-interval"
+#define ANALYSIS_KNOB_SIGNAL "sampling-signal"
+
+extern const struct analysis analysis_hotspots;
+
+/* Ends with NULL. The first is the default. */
+extern const struct analysis *const analysis_types[];
+
+/* By its whole name or alias, or NULL. */
+const struct analysis *analysis_find(const char *name);
+
+/* The `index`th knob that the type accepts, or NULL after the last: its own, then those that every
+ * type accepts, unless one of its own has the same name. */
+const struct analysis_knob *analysis_knob_at(const struct analysis *analysis, size_t index);
+const struct analysis_knob *analysis_knob_find(const struct analysis *analysis, const char *name);

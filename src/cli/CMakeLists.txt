@@ -1,0 +1,22 @@
+# What both programs share: the grammar, help, messages and the finding of results.
+sonde_sources(sources *.c)
+add_library(sonde_cli STATIC ${sources})
+target_link_libraries(sonde_cli PUBLIC sonde_analyses sonde_raw sonde_base)
+
+# Builds the C files of FOLDER as the program NAME in PLACE, linked to the rest of the arguments.
+function(sonde_program name folder place)
+    sonde_sources(sources ${folder}/*.c)
+    add_executable(${name} ${sources})
+    target_link_libraries(${name} PRIVATE ${ARGN})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${place})
+endfunction()
+
+# `sonde` starts on every rank, so it loads only the C library and zstd.
+sonde_program(sonde front bin sonde_cli sonde_collect sonde_machine)
+sonde_program(sonde-analyze analyze libexec/sonde sonde_cli sonde_report sonde_query sonde_finalize)
+sonde_program(sonde-spin spin libexec/sonde)
+add_dependencies(sonde sonde-analyze sonde-spin)
+
+# `doctor` tells which optional libraries the build found.
+target_compile_definitions(sonde PRIVATE
+    $<TARGET_PROPERTY:external::zydis,INTERFACE_COMPILE_DEFINITIONS>)

@@ -1,0 +1,139 @@
+/* Finalizing: as an action, before a report, and after `collect`. */
+#include "finalize/finalize.h"
+
+#include <inttypes.h>
+#include <signal.h>
+
+#include "base/text.h"
+#include "cli/analyze/analyze.h"
+#include "cli/places.h"
+#include "cli/steps.h"
+#include "cli/streams.h"
+#include "report/report.h"
+
+static void options_deinit(struct finalize_options *options)
+{
+    vector_deinit(&options->search_dirs);
+    vector_deinit(&options->source_search_dirs);
+    vector_deinit(&options->module_descriptors);
+}
+
+static bool names_host(const char *part, const char *host)
+{
+    return text_starts_with(host, part) && (!host[strlen(part)] || host[strlen(part)] == '.');
+}
+
+/* The filter that selects the HOST or RANK of NAME.HOST or NAME.RANK, or NULL. */
+static const char *part_filter(struct arena *arena, const struct store *store,
+                               const struct cli_result *result, struct error *error)
+{
+    const char *part = result->part;
+    if (!part[strspn(part, "0123456789")]) {
+        long rank = strtol(part, NULL, 10);
+        vector_for_each (process, &store->processes)
+            if (process->rank == rank)
+                return arena_format(arena, "rank=%ld", rank);
+    }
+    vector_for_each (host, &store->hosts)
+        if (names_host(part, host->name))
+            return arena_format(arena, "host=%s", host->name);
+    error_set(error,
+              "there is no result %s, and %s holds no rank or host '%s'. See what it holds with "
+              "`sonde report hotspots -group-by host,rank`.",
+              result->name, result->path, part);
+    return NULL;
+}
+
+static int find_results(struct cli_line *line, struct cli_result *found, size_t *count,
+                        struct error *error)
+{
+    *count = 0;
+    vector_for_each (argument, &line->arguments)
+        if (argument->option == CLI_RESULT_DIR &&
+            cli_find_result(line, argument->text, &found[(*count)++], error) < 0)
+            return -1;
+    return *count ? 0 : cli_find_result(line, NULL, &found[(*count)++], error);
+}
+
+int cli_inputs_open(struct cli_line *line, struct cli_inputs *inputs, struct error *error)
+{
+    struct cli_result found[LENGTH(inputs->results)];
+    size_t count;
+    if (find_results(line, found, &count, error) < 0)
+        return -1;
+
+    CLEANUP(options_deinit) struct finalize_options options = {0};
+    cli_search_dirs(line, &options.search_dirs, &options.source_search_dirs);
+    options.no_source = cli_find(line, CLI_NO_SOURCE);
+    options.force = line->action == CLI_FINALIZE || options.search_dirs.count ||
+                    options.source_search_dirs.count;
+
+    for (size_t i = 0; i < count; i++) {
+        struct store *store = finalize_open(found[i].path, &options, error);
+        if (!store)
+            return -1;
+        inputs->stores[inputs->count++] = store;
+        inputs->results[i] = (struct query_result){.name = found[i].name, .store = store};
+        if (found[i].part) {
+            inputs->results[i].part = part_filter(&line->arena, store, &found[i], error);
+            if (!inputs->results[i].part)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+void cli_inputs_deinit(struct cli_inputs *inputs)
+{
+    while (inputs->count)
+        store_close(inputs->stores[--inputs->count]);
+}
+
+int cli_run_finalize(struct cli_line *line, struct error *error)
+{
+    CLEANUP(cli_inputs_deinit) struct cli_inputs inputs = {0};
+    if (cli_inputs_open(line, &inputs, error) < 0)
+        return -1;
+    const struct query_result *result = &inputs.results[0];
+    vector_for_each (note, &result->store->notes)
+        cli_say("warning: %s", *note);
+    if (cli_find(line, CLI_QUIET))
+        return 0;
+    vector_for_each (module, &result->store->modules)
+        if (*module->problem)
+            cli_say("%s: %s", module->name, module->problem);
+    cli_say("finalized %s: %" PRIu64 " samples. It now opens anywhere, without the program.",
+            result->name, result->store->run.sample_count);
+    return 0;
+}
+
+int cli_run_step(char *const *words, struct error *error)
+{
+    if (!words[0] || !words[1])
+        return error_usage(error, CLI_STEP_OPTION " needs a step and a result.");
+    const char *step = words[0];
+    const char *path = words[1];
+    signal(SIGPIPE, SIG_IGN);
+
+    CLEANUP(options_deinit) struct finalize_options options = {0};
+    for (char *const *word = words + 2; *word; word++)
+        vector_push(&options.module_descriptors, (int)strtol(*word, NULL, 10));
+    if (strcmp(step, CLI_STEP_SECURE) == 0)
+        return finalize_secure_symbols(path, &options, error);
+
+    struct store *store = finalize_open(path, &options, error);
+    if (!store)
+        return -1;
+    int status = 0;
+    if (strcmp(step, CLI_STEP_DIGEST) == 0) {
+        /* Buffered, so that the output of other processes does not break into the screen. */
+        static char screen[1 << 16];
+        setvbuf(stderr, screen, _IOFBF, sizeof screen);
+        status = report_digest(&(struct query_result){.name = path, .store = store}, stderr, error);
+    } else if (strcmp(step, CLI_STEP_COUNT) == 0) {
+        printf("%" PRIu64 " %" PRIu64 "\n", store->run.sample_count,
+               store->run.complete_stack_count);
+    }
+    store_close(store);
+    return status;
+}

@@ -1,0 +1,68 @@
+/* The words that the descriptors of reports, exports and formats define. */
+#include "base/text.h"
+#include "cli/analyze/analyze.h"
+#include "raw/result.h"
+#include "report/report.h"
+
+static void add_all(struct cli_words *words, const char *const *names)
+{
+    for (; *names; names++)
+        vector_push(words, (struct cli_word){*names});
+}
+
+void cli_list_words(const struct cli_line *line, enum cli_list list, struct cli_words *words)
+{
+    const struct query_view *named = line->operand ? query_view_find(line->operand) : NULL;
+    const char *name;
+    switch (list) {
+    case CLI_LIST_REPORTS:
+        for (const struct query_view *const *view = query_views; *view; view++)
+            vector_push(words, (struct cli_word){(*view)->name, (*view)->help});
+        break;
+    case CLI_LIST_EXPORTS:
+        for (const struct report_export *const *export = report_exports; *export; export ++)
+            vector_push(words, (struct cli_word){(*export)->name, (*export)->help});
+        break;
+    case CLI_LIST_FORMATS:
+        for (size_t i = 0; (name = report_format_name(i)); i++)
+            vector_push(words, (struct cli_word){name});
+        break;
+    case CLI_LIST_GROUPINGS:
+        for (size_t i = 0; (name = query_grouping_name(named, i)); i++)
+            vector_push(words, (struct cli_word){name});
+        break;
+    case CLI_LIST_INLINE_MODES:
+        add_all(words, query_inline_modes);
+        break;
+    case CLI_LIST_SHOW_AS_MODES:
+        add_all(words, query_show_as_modes);
+        break;
+    case CLI_LIST_CALL_STACK_MODES:
+        add_all(words, query_call_stack_modes);
+        break;
+    default:
+        break;
+    }
+}
+
+int cli_check_operand(const struct cli_line *line, struct error *error)
+{
+    const struct cli_action *action = &cli_actions[line->action];
+    if (!line->operand || action->operands < CLI_LIST_REPORTS)
+        return 0;
+    struct cli_words words = {0};
+    cli_list_words(line, action->operands, &words);
+    struct text_nearest nearest = {.word = line->operand};
+    vector_for_each (word, &words)
+        text_nearest_offer(&nearest, word->name);
+    vector_deinit(&words);
+    if (nearest.best && strcmp(nearest.best, line->operand) == 0)
+        return 0;
+
+    struct raw_manifest manifest;
+    if (raw_manifest_read(line->operand, &manifest, error) == 0)
+        return error_usage(error, "there is no %s '%s'. To name that result, put -r before it.",
+                           action->operand_noun, line->operand);
+    return error_usage(error, "there is no %s '%s'. Did you mean %s? -%s=? lists them.",
+                       action->operand_noun, line->operand, nearest.best, action->name);
+}

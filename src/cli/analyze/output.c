@@ -1,0 +1,78 @@
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "cli/analyze/analyze.h"
+
+static int check_writable(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0) {
+        errno = EISDIR;
+        return S_ISDIR(status.st_mode) ? -1 : access(path, W_OK);
+    }
+    AUTO_FREE char *copy = errno == ENOENT ? memory_format("%s", path) : NULL;
+    return copy ? access(dirname(copy), W_OK | X_OK) : -1;
+}
+
+static int refuse(const char *path, struct error *error)
+{
+    return error_set(error, "cannot write %s: %m. Choose another file with -report-output.", path);
+}
+
+int cli_output_init(struct cli_output *output, const struct cli_line *line, struct error *error)
+{
+    const char *path = cli_text(line, CLI_REPORT_OUTPUT);
+    if (!path || strcmp(path, "-") == 0) {
+        output->stream = stdout;
+        return 0;
+    }
+    output->path = path;
+    if (check_writable(path) < 0)
+        return refuse(path, error);
+    output->stream = open_memstream(&output->pending, &output->pending_bytes);
+    return output->stream ? 0 : refuse(path, error);
+}
+
+static int write_in_place(const char *path, struct span contents)
+{
+    AUTO_CLOSE int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    return descriptor < 0 ? -1 : file_write_all(descriptor, contents);
+}
+
+/* Renaming over a link, a device or a pipe would replace it rather than write to it. */
+static int write_file(const char *path, struct span contents)
+{
+    struct stat old;
+    if (lstat(path, &old) < 0)
+        return file_replace(path, contents);
+    if (!S_ISREG(old.st_mode))
+        return write_in_place(path, contents);
+    if (file_replace(path, contents) < 0)
+        return errno == EACCES || errno == EPERM ? write_in_place(path, contents) : -1;
+    /* Some file systems have no modes; the report is written all the same. */
+    (void)chmod(path, old.st_mode & ACCESSPERMS);
+    return 0;
+}
+
+int cli_output_commit(struct cli_output *output, struct error *error)
+{
+    if (fflush(output->stream) != 0)
+        return error_set(error, "cannot write %s: %m.",
+                         output->path ? output->path : "to standard output");
+    struct span contents = {(const uint8_t *)output->pending, output->pending_bytes};
+    if (output->path && write_file(output->path, contents) < 0)
+        return refuse(output->path, error);
+    return 0;
+}
+
+void cli_output_deinit(struct cli_output *output)
+{
+    if (output->path && output->stream)
+        fclose(output->stream);
+    free(output->pending);
+}

@@ -1,0 +1,90 @@
+/* `report` and `export`. Every mistake that shows without a result is found before finalizing. */
+#include "report/report.h"
+
+#include "base/text.h"
+#include "cli/analyze/analyze.h"
+#include "cli/streams.h"
+
+static struct query_request make_request(const struct cli_line *line)
+{
+    struct query_request request = {
+        .time_filter = cli_text(line, CLI_TIME_FILTER),
+        .source_object = cli_text(line, CLI_SOURCE_OBJECT),
+        .inline_mode = cli_text(line, CLI_INLINE_MODE),
+        .show_as = cli_text(line, CLI_SHOW_AS),
+        .call_stack_mode = cli_text(line, CLI_CALL_STACK_MODE),
+        .cumulative_threshold_percent = cli_number(line, CLI_CUMULATIVE_THRESHOLD, 0),
+        .limit = (size_t)cli_number(line, CLI_LIMIT, 0),
+    };
+    cli_texts(line, CLI_GROUP_BY, &request.group_by);
+    cli_texts(line, CLI_FILTER, &request.filters);
+    cli_texts(line, CLI_COLUMN, &request.columns);
+    vector_for_each (argument, &line->arguments)
+        if (argument->option == CLI_SORT_ASC || argument->option == CLI_SORT_DESC)
+            vector_push(&request.orders,
+                        (struct query_order){argument->text, argument->option == CLI_SORT_DESC});
+    return request;
+}
+
+static struct report_options make_options(const struct cli_line *line)
+{
+    struct report_options options = {
+        .format = cli_text(line, CLI_FORMAT),
+        .csv_delimiter = cli_text(line, CLI_CSV_DELIMITER),
+        .width = (unsigned)cli_number(line, CLI_REPORT_WIDTH, 0),
+    };
+    const char *path = cli_text(line, CLI_REPORT_OUTPUT);
+    if (!options.format && path)
+        options.format = report_format_of_path(path);
+    return options;
+}
+
+static int list_columns(const struct query_table *table, struct error *error)
+{
+    CLEANUP(buffer_deinit) struct buffer list = {0};
+    vector_for_each (column, &table->columns) {
+        buffer_add_text(&list, "  ");
+        text_add_printable(&list, column->name);
+        buffer_add_text(&list, "\n");
+    }
+    return cli_print(buffer_span(&list), error);
+}
+
+int cli_run_report(struct cli_line *line, struct error *error)
+{
+    const struct query_view *view = line->operand ? query_view_find(line->operand) : query_views[0];
+    CLEANUP(query_request_deinit) struct query_request request = make_request(line);
+    struct report_options options = make_options(line);
+    CLEANUP(cli_output_deinit) struct cli_output output = {0};
+    if (query_check(view, &request, error) < 0 || report_check(&options, error) < 0 ||
+        cli_output_init(&output, line, error) < 0)
+        return -1;
+
+    CLEANUP(cli_inputs_deinit) struct cli_inputs inputs = {0};
+    CLEANUP(query_table_deinit) struct query_table table = {0};
+    if (cli_inputs_open(line, &inputs, error) < 0 ||
+        query_run(view, &request, inputs.results, inputs.count, &table, error) < 0)
+        return -1;
+    if (line->intent == CLI_LIST_VALUES)
+        return list_columns(&table, error);
+    if (report_write(&table, &options, output.stream, stderr, error) < 0)
+        return -1;
+    return cli_output_commit(&output, error);
+}
+
+int cli_run_export(struct cli_line *line, struct error *error)
+{
+    if (!line->operand)
+        return error_usage(error, "export needs a format, such as %s. -export=? lists them.",
+                           report_exports[0]->name);
+    const struct report_export *export = report_export_find(line->operand);
+    CLEANUP(query_request_deinit) struct query_request request = make_request(line);
+    CLEANUP(cli_output_deinit) struct cli_output output = {0};
+    CLEANUP(cli_inputs_deinit) struct cli_inputs inputs = {0};
+    /* An export selects its data as the default report does. */
+    if (query_check(query_views[0], &request, error) < 0 ||
+        cli_output_init(&output, line, error) < 0 || cli_inputs_open(line, &inputs, error) < 0 ||
+        export->write(&inputs.results[0], &request, output.stream, stderr, error) < 0)
+        return -1;
+    return cli_output_commit(&output, error);
+}

@@ -1,0 +1,159 @@
+#include "collect/collect.h"
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/front/front.h"
+#include "cli/places.h"
+#include "cli/steps.h"
+#include "cli/streams.h"
+#include "raw/records.h"
+
+enum {
+    BYTES_PER_MB = 1000000,
+    DEFAULT_DATA_LIMIT_MB = 1000,
+};
+
+/* Zero means "none" to the collector, so only zero may become it. */
+static uint64_t scale(double amount, uint64_t unit)
+{
+    return amount > 0 ? (uint64_t)MAX(amount * (double)unit + 0.5, 1) : 0;
+}
+
+static void warn(const char *text)
+{
+    cli_say("warning: %s", text);
+}
+
+static void add_settings(struct cli_line *line, struct collect_request *request)
+{
+    struct texts binaries = {0};
+    struct texts sources = {0};
+    cli_search_dirs(line, &binaries, &sources);
+    vector_for_each (folder, &binaries)
+        vector_push(&request->settings, (struct collect_setting){RAW_SETTING_SEARCH_DIR, *folder});
+    vector_for_each (folder, &sources)
+        vector_push(&request->settings,
+                    (struct collect_setting){RAW_SETTING_SOURCE_SEARCH_DIR, *folder});
+    if (cli_find(line, CLI_NO_SOURCE))
+        vector_push(&request->settings, (struct collect_setting){RAW_SETTING_NO_SOURCE, "true"});
+    vector_for_each (setting, &line->knobs)
+        vector_push(&request->settings,
+                    (struct collect_setting){setting->knob->name, setting->text});
+    vector_deinit(&binaries);
+    vector_deinit(&sources);
+}
+
+static struct collect_request make_request(struct cli_line *line, const char *library_dir)
+{
+    const char *result = cli_text(line, CLI_RESULT_DIR);
+    bool resumes = cli_find(line, CLI_RESUME_AFTER);
+    struct collect_request request = {
+        .command = line->command,
+        .analysis = line->analysis->name,
+        .suffix = line->analysis->suffix,
+        .library_dir = library_dir,
+        .probes = line->analysis->probes,
+        .result_dir = result ? cli_result_path(line, result) : NULL,
+        .project_dir = cli_text(line, CLI_PROJECT_DIR),
+        .working_dir = cli_text(line, CLI_APP_WORKING_DIR),
+        .interval_ns = scale(cli_knob_number(line, ANALYSIS_KNOB_INTERVAL, 0), NS_PER_MS),
+        .signal = (int)cli_knob_number(line, ANALYSIS_KNOB_SIGNAL, 0),
+        .duration_ns = scale(cli_number(line, CLI_DURATION, 0), NS_PER_S),
+        .start_paused = cli_find(line, CLI_START_PAUSED) && !resumes,
+        .resume_after_ns = scale(cli_number(line, CLI_RESUME_AFTER, 0), NS_PER_S),
+        .data_limit_bytes =
+            scale(cli_number(line, CLI_DATA_LIMIT, DEFAULT_DATA_LIMIT_MB), BYTES_PER_MB),
+        .follow_children = !cli_find(line, CLI_NO_FOLLOW_CHILD),
+        .warn = warn,
+    };
+    request.start_paused |= request.resume_after_ns > 0;
+    add_settings(line, &request);
+    return request;
+}
+
+/* After a bare `collect`, a misspelt or misplaced type is taken for the program. */
+static void suggest_analysis(const struct cli_line *line, struct error *error)
+{
+    if (error->kind != ERROR_NOT_FOUND || line->operand)
+        return;
+    struct text_nearest nearest = {.word = line->command[0]};
+    for (const struct analysis *const *type = analysis_types; *type; type++)
+        text_nearest_offer(&nearest, (*type)->name);
+    bool before_dashes = line->command[1] && strcmp(line->command[1], "--") == 0;
+    if (before_dashes || 4 * nearest.distance <= strlen(nearest.word))
+        error_set_kind(error, ERROR_NOT_FOUND,
+                       "'%s' is not a program, nor an analysis type that directly follows "
+                       "`collect`. Did you mean `sonde collect %s`?",
+                       nearest.word, nearest.best);
+}
+
+/* Returns as collect_run_helper. */
+static int run_step(struct collection *collection, const char *step, struct error *error)
+{
+    AUTO_FREE char *analyzer = cli_find_part(CLI_PART_ANALYZER, error);
+    if (!analyzer)
+        return -1;
+    CLEANUP(arena_deinit) struct arena arena = {0};
+    VECTOR(char *) command = {0};
+    vector_push(&command, analyzer);
+    vector_push(&command, arena_text(&arena, CLI_STEP_OPTION));
+    vector_push(&command, arena_text(&arena, step));
+    vector_push(&command, arena_text(&arena, collect_result_dir(collection)));
+    size_t count;
+    const int *descriptors = collect_module_descriptors(collection, &count);
+    for (size_t i = 0; i < count; i++)
+        vector_push(&command, arena_format(&arena, "%d", descriptors[i]));
+    vector_push(&command, NULL);
+    int status = collect_run_helper(collection, command.items, error);
+    vector_deinit(&command);
+    return status;
+}
+
+/* The program has run, so nothing here is more than a warning. */
+static void conclude(const struct cli_line *line, struct collection *collection)
+{
+    bool quiet = cli_find(line, CLI_QUIET);
+    bool deferred = cli_number(line, CLI_FINALIZATION_MODE, 0) >= CLI_FINALIZE_DEFERRED;
+    bool digest = !deferred && !quiet && !cli_find(line, CLI_NO_SUMMARY);
+    const char *step = digest ? CLI_STEP_DIGEST : CLI_STEP_FINALIZE;
+
+    struct error error;
+    int status = run_step(collection, deferred ? CLI_STEP_SECURE : step, &error);
+    if (status < 0)
+        warn(error.text);
+    CLEANUP(buffer_deinit) struct buffer result = {0};
+    text_add_shell_word(&result, collect_result_dir(collection));
+    if (status != 0)
+        cli_say("warning: finalizing did not finish. What was collected is kept; try again with "
+                "`sonde report -r %s`.",
+                buffer_text(&result));
+    else if (!quiet && !digest)
+        cli_say("%s Next: sonde report -r %s",
+                deferred ? "the first report will finalize the result." : "the result is ready.",
+                buffer_text(&result));
+}
+
+int cli_run_collect(struct cli_line *line, struct error *error)
+{
+    AUTO_FREE char *library_dir = cli_find_part(CLI_PART_LIBRARIES, error);
+    if (!library_dir)
+        return -1;
+    struct collect_request request = make_request(line, library_dir);
+    struct collection *collection = collect_start(&request, error);
+    int status = -1;
+    if (collection) {
+        if (!cli_find(line, CLI_QUIET))
+            cli_say("collecting %s into %s", request.analysis, collect_result_dir(collection));
+        if (request.start_paused && !request.resume_after_ns)
+            warn("the collection starts paused and nothing will resume it. Add -resume-after.");
+        collect_run(collection);
+        conclude(line, collection);
+        status = collect_wait(collection);
+        collect_destroy(collection);
+    } else {
+        suggest_analysis(line, error);
+    }
+    vector_deinit(&request.settings);
+    return status;
+}

@@ -1,0 +1,134 @@
+/* `sonde doctor`: one row of `checks` for each thing that a machine may lack. */
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/front/front.h"
+#include "cli/help.h"
+#include "cli/streams.h"
+#include "machine/machine.h"
+
+enum verdict {
+    WORKS,
+    LIMITED, /* profiling works, with less */
+    BROKEN,
+};
+
+static enum verdict check_machine(struct buffer *finding)
+{
+    struct machine machine;
+    machine_describe(&machine);
+    buffer_add_format(finding, "%s: Linux %s on %s, %u CPUs (%s).", machine.host, machine.kernel,
+                      machine.architecture, machine.cpu_count, machine.cpu_model);
+    return WORKS;
+}
+
+static enum verdict check_self_test(struct buffer *finding)
+{
+    struct cli_self_test outcome;
+    struct error error;
+    if (cli_self_test(&outcome, &error) < 0) {
+        buffer_add_text(finding, error.text);
+        return BROKEN;
+    }
+    if (!outcome.sample_count) {
+        buffer_add_text(finding, "A test program gave no samples. Run `sonde collect` on a program "
+                                 "of yours: its warnings name the cause.");
+        return BROKEN;
+    }
+    buffer_add_format(finding, "A test program gave %llu samples, %llu with complete call stacks.",
+                      outcome.sample_count, outcome.complete_stack_count);
+    if (10 * outcome.complete_stack_count >= 9 * outcome.sample_count)
+        return WORKS;
+    buffer_add_text(finding, " Call paths will be cut short. Check that the C library has unwind "
+                             "tables (.eh_frame_hdr).");
+    return LIMITED;
+}
+
+static enum verdict check_timer(struct buffer *finding)
+{
+    struct machine machine;
+    machine_describe(&machine);
+    buffer_add_format(finding, "Samples as often as the kernel tick, every %.3g ms.",
+                      (double)machine.tick_ns / (double)NS_PER_MS);
+    return WORKS;
+}
+
+static enum verdict check_perf_event(struct buffer *finding)
+{
+    struct error error;
+    if (machine_check_perf_sampling(&error) < 0) {
+        buffer_add_format(finding, "No interval shorter than the tick: %s", error.text);
+        return LIMITED;
+    }
+    buffer_add_text(finding, "Allowed, so intervals may be shorter than the tick.");
+    return WORKS;
+}
+
+static enum verdict check_limits(struct buffer *finding)
+{
+    static const struct {
+        int resource;
+        char letter;
+        rlim_t enough, unit; /* the unit is that of bash's ulimit */
+        const char *consequence;
+    } limits[] = {
+        {RLIMIT_FSIZE, 'f', 1 << 30, 1024, "data past that size is not kept"},
+        {RLIMIT_NOFILE, 'n', 256, 1, "fewer processes can be followed at once"},
+        {RLIMIT_SIGPENDING, 'i', 1024, 1, "threads past that number are not sampled"},
+        {RLIMIT_AS, 'v', 1 << 30, 1024, "finalizing may run out of memory"},
+    };
+    for (size_t i = 0; i < LENGTH(limits); i++) {
+        struct rlimit limit;
+        if (getrlimit(limits[i].resource, &limit) == 0 && limit.rlim_cur < limits[i].enough)
+            buffer_add_format(
+                finding, "`ulimit -%c` is %llu, so %s; raise it to %llu or more. ",
+                limits[i].letter, (unsigned long long)(limit.rlim_cur / limits[i].unit),
+                limits[i].consequence, (unsigned long long)(limits[i].enough / limits[i].unit));
+    }
+    if (finding->size)
+        return LIMITED;
+    buffer_add_text(finding, "File size, open files, signals and memory are all ample.");
+    return WORKS;
+}
+
+static enum verdict check_disassembly(struct buffer *finding)
+{
+#ifdef SONDE_HAVE_ZYDIS
+    buffer_add_text(finding, "Built with Zydis, so reports can show x86-64 assembly.");
+    return WORKS;
+#else
+    buffer_add_text(finding, "Reports cannot show assembly. Install libzydis-dev and build again.");
+    return LIMITED;
+#endif
+}
+
+static const struct {
+    const char *name;
+    enum verdict (*run)(struct buffer *finding); /* appends what it found, and any remedy */
+} checks[] = {
+    {"machine", check_machine}, {"profiling", check_self_test},
+    {"CPU timer", check_timer}, {"perf_event", check_perf_event},
+    {"limits", check_limits},   {"disassembly", check_disassembly},
+};
+
+int cli_run_doctor(struct cli_line *line, struct error *error)
+{
+    (void)line;
+    static const char *const labels[] = {
+        [WORKS] = "ok", [LIMITED] = "limited", [BROKEN] = "BROKEN"};
+    enum verdict worst = WORKS;
+    CLEANUP(buffer_deinit) struct buffer page = {0};
+    buffer_add_text(&page, "sonde " SONDE_VERSION "\n");
+    for (size_t i = 0; i < LENGTH(checks); i++) {
+        CLEANUP(buffer_deinit) struct buffer finding = {0};
+        CLEANUP(buffer_deinit) struct buffer printable = {0};
+        enum verdict verdict = checks[i].run(&finding);
+        worst = MAX(worst, verdict);
+        text_add_printable(&printable, buffer_text(&finding));
+        AUTO_FREE char *label = memory_format("%-8s %s", labels[verdict], checks[i].name);
+        cli_add_entry(&page, label, 20, buffer_text(&printable));
+    }
+    return cli_print(buffer_span(&page), error) < 0 ? -1 : worst == BROKEN;
+}

@@ -1,0 +1,23 @@
+/* The actions that `sonde` runs itself. Each returns the exit status, or -1 with the error set. */
+#pragma once
+
+#include "cli/line.h"
+
+/* Parts of the installation, below its prefix. */
+#define CLI_PART_ANALYZER "libexec/sonde/sonde-analyze"
+#define CLI_PART_SPIN "libexec/sonde/sonde-spin"
+#define CLI_PART_LIBRARIES "lib/sonde"
+
+/* The absolute path of a part, found from this program's own, so that an installation can be moved.
+ * The caller frees it. NULL if the part is missing. */
+char *cli_find_part(const char *part, struct error *error);
+
+int cli_run_collect(struct cli_line *line, struct error *error);
+int cli_run_doctor(struct cli_line *line, struct error *error);
+
+struct cli_self_test {
+    unsigned long long sample_count, complete_stack_count;
+};
+
+/* Profiles a short spin as a user would, in a temporary folder. */
+int cli_self_test(struct cli_self_test *outcome, struct error *error);

@@ -1,0 +1,57 @@
+/* sonde. It starts on every rank of a job, so it holds only what collecting needs, and hands the
+ * other actions to sonde-analyze. */
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "cli/front/front.h"
+#include "cli/help.h"
+#include "cli/streams.h"
+
+static int run_version(struct cli_line *line, struct error *error)
+{
+    (void)line;
+    static const char text[] = "sonde " SONDE_VERSION "\n";
+    return cli_print((struct span){(const uint8_t *)text, sizeof text - 1}, error);
+}
+
+static int (*const runners[CLI_ACTION_COUNT])(struct cli_line *line, struct error *error) = {
+    [CLI_COLLECT] = cli_run_collect,
+    [CLI_DOCTOR] = cli_run_doctor,
+    [CLI_VERSION] = run_version,
+};
+
+static int become_analyzer(char **arguments, struct error *error)
+{
+    AUTO_FREE char *analyzer = cli_find_part(CLI_PART_ANALYZER, error);
+    if (!analyzer)
+        return -1;
+    execv(analyzer, arguments);
+    return error_set(error, "cannot run %s: %m. Build or install sonde again.", analyzer);
+}
+
+static int run(char **arguments, struct error *error)
+{
+    CLEANUP(cli_line_deinit) struct cli_line line = {0};
+    if (cli_parse(arguments[0] ? arguments + 1 : arguments, &line, error) < 0)
+        return -1;
+    if (cli_needs_analyzer(&line))
+        return become_analyzer(arguments, error);
+    if (line.intent != CLI_RUN) {
+        CLEANUP(buffer_deinit) struct buffer answer = {0};
+        if (cli_answer(&line, NULL, &answer, error) < 0)
+            return -1;
+        return cli_print(buffer_span(&answer), error);
+    }
+    vector_for_each (notice, &line.notices)
+        cli_say("%s", *notice);
+    return runners[line.action](&line, error);
+}
+
+int main(int count, char **arguments)
+{
+    (void)count;
+    cli_guard_streams();
+    struct error error;
+    int status = run(arguments, &error);
+    return status < 0 ? cli_fail(&error) : status;
+}

@@ -1,0 +1,197 @@
+#include "cli/places.h"
+
+#include <dirent.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/text.h"
+#include "cli/streams.h"
+#include "raw/result.h"
+
+static const char *join(struct arena *arena, const char *folder, const char *name)
+{
+    if (!folder || name[0] == '/')
+        return name;
+    return arena_format(arena, "%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", name);
+}
+
+static bool is_folder(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+/* 0 unless `path` is a result. One in a newer format counts, so that it is refused by name rather
+ * than passed over for an older one. */
+static unsigned long long creation_time_ns(const char *path)
+{
+    struct raw_manifest manifest = {0};
+    struct error ignored;
+    raw_manifest_read(path, &manifest, &ignored);
+    return manifest.created_ns;
+}
+
+/* The newest result in `folder` (NULL for here) whose name matches a shell pattern, or NULL. */
+static const char *find_newest(struct arena *arena, const char *folder, const char *pattern)
+{
+    DIR *entries = opendir(folder ? folder : ".");
+    if (!entries)
+        return NULL;
+    const char *newest = NULL;
+    unsigned long long newest_ns = 0;
+    for (const struct dirent *entry; (entry = readdir(entries));) {
+        if (entry->d_type == DT_REG || fnmatch(pattern, entry->d_name, FNM_PERIOD) != 0)
+            continue;
+        const char *path = join(arena, folder, arena_text(arena, entry->d_name));
+        unsigned long long created_ns = creation_time_ns(path);
+        if (created_ns > newest_ns) {
+            newest = path;
+            newest_ns = created_ns;
+        }
+    }
+    closedir(entries);
+    return newest;
+}
+
+/* What comes before the last slash, or NULL. */
+static const char *parent_of(struct arena *arena, const char *path)
+{
+    size_t length = (size_t)(file_base_name(path) - path);
+    return length ? arena_copy(arena, path, length > 1 ? length - 1 : 1) : NULL;
+}
+
+/* The newest result that `collect` could have made from a name such as r@@@{at}, or NULL. */
+static const char *find_by_pattern(struct arena *arena, const char *path)
+{
+    const char *name = file_base_name(path);
+    if (!strchr(name, '@') && !strstr(name, "{at}"))
+        return NULL;
+    CLEANUP(buffer_deinit) struct buffer pattern = {0};
+    for (; *name; name++) {
+        if (text_starts_with(name, "{at}")) {
+            buffer_add_text(&pattern, "*");
+            name += strlen("{at}") - 1;
+        } else if (*name == '@') {
+            buffer_add_text(&pattern, name[1] == '@' ? "[0-9]" : "[0-9]*");
+        } else {
+            buffer_add_format(&pattern, "\\%c", *name);
+        }
+    }
+    return find_newest(arena, parent_of(arena, path), buffer_text(&pattern));
+}
+
+/* Sets the result's path and part if `path` leads to a result in any of the accepted ways. */
+static bool resolve(struct arena *arena, const char *path, struct cli_result *result)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    path = arena_copy(arena, path, length);
+    const char *found = is_folder(path) ? path : find_by_pattern(arena, path);
+    if (found) {
+        result->path = found;
+        return true;
+    }
+    if (text_ends_with(path, ".vtune") || text_ends_with(path, ".amplxe")) {
+        const char *parent = parent_of(arena, path);
+        if (resolve(arena, parent ? parent : ".", result) && creation_time_ns(result->path))
+            return true;
+        result->part = NULL;
+    }
+    /* Both a result's name and a host's may hold dots. */
+    const char *name = file_base_name(path);
+    for (const char *dot = path + length - 1; length && dot > name; dot--) {
+        if (*dot != '.' || !dot[1])
+            continue;
+        const char *whole = arena_copy(arena, path, (size_t)(dot - path));
+        if (creation_time_ns(whole)) {
+            result->path = whole;
+            result->part = dot + 1;
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *cli_result_path(struct cli_line *line, const char *name)
+{
+    return join(&line->arena, cli_text(line, CLI_PROJECT_DIR), name);
+}
+
+static int find_default(struct cli_line *line, struct cli_result *result, struct error *error)
+{
+    const char *folder = cli_text(line, CLI_PROJECT_DIR);
+    result->path = find_newest(&line->arena, folder, "*");
+    if (!result->path && creation_time_ns(folder ? folder : "."))
+        result->path = folder ? folder : ".";
+    if (!result->path)
+        return error_set(error,
+                         "there is no result in %s. Name one with -r, or make one with "
+                         "`sonde collect`.",
+                         folder ? folder : "this folder");
+    result->name = result->path;
+    return 0;
+}
+
+int cli_find_result(struct cli_line *line, const char *name, struct cli_result *result,
+                    struct error *error)
+{
+    *result = (struct cli_result){.name = name};
+    if (!name) {
+        if (find_default(line, result, error) < 0)
+            return -1;
+    } else if (!resolve(&line->arena, cli_result_path(line, name), result) &&
+               !resolve(&line->arena, name, result)) {
+        result->path = cli_result_path(line, name);
+    }
+    struct raw_manifest manifest;
+    return raw_manifest_read(result->path, &manifest, error);
+}
+
+/* Advisor writes KIND[:FLAGS]=DIR, where the flags are r (recursive) and p (search it first). */
+static const char *skip_prefix(const char *text, bool *holds_binaries, bool *holds_sources)
+{
+    static const struct {
+        const char *name;
+        bool binaries, sources;
+    } kinds[] = {{"all", true, true}, {"bin", true}, {"sym", true}, {"src", false, true}};
+    for (size_t i = 0; i < LENGTH(kinds); i++) {
+        if (!text_starts_with(text, kinds[i].name))
+            continue;
+        const char *rest = text + strlen(kinds[i].name);
+        if (*rest == ':')
+            rest += 1 + strspn(rest + 1, "rp");
+        if (*rest != '=')
+            break;
+        *holds_binaries = kinds[i].binaries;
+        *holds_sources = kinds[i].sources;
+        return rest + 1;
+    }
+    return text;
+}
+
+void cli_search_dirs(struct cli_line *line, struct texts *binaries, struct texts *sources)
+{
+    vector_for_each (argument, &line->arguments) {
+        bool holds_binaries = argument->option == CLI_SEARCH_DIR;
+        bool holds_sources = argument->option == CLI_SOURCE_SEARCH_DIR;
+        if (!holds_binaries && !holds_sources)
+            continue;
+        const char *folder = skip_prefix(argument->text, &holds_binaries, &holds_sources);
+        if (!is_folder(folder))
+            cli_say("warning: the search folder %s does not exist.", folder);
+
+        /* A missing one is kept: it may exist where the result is finalized. */
+        AUTO_FREE char *resolved = realpath(folder, NULL);
+        AUTO_FREE char *here = getcwd(NULL, 0);
+        const char *path =
+            resolved ? arena_text(&line->arena, resolved) : join(&line->arena, here, folder);
+        if (holds_binaries)
+            vector_push(binaries, path);
+        if (holds_sources)
+            vector_push(sources, path);
+    }
+}

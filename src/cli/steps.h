@@ -1,0 +1,12 @@
+/* What `sonde` asks of sonde-analyze outside the user's grammar:
+ *
+ *     sonde-analyze --step STEP RESULT [DESCRIPTOR...]
+ *
+ * The descriptors are open files of the sampled modules. A step that fails says why and exits 1. */
+#pragma once
+
+#define CLI_STEP_OPTION "--step"
+#define CLI_STEP_SECURE "secure"     /* save symbols and sources */
+#define CLI_STEP_FINALIZE "finalize" /* and derive the database */
+#define CLI_STEP_DIGEST "digest"     /* and print the digest to stderr */
+#define CLI_STEP_COUNT "count"       /* or print the numbers of samples and of complete stacks */
