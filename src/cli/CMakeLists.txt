@@ -15,7 +15,6 @@ endfunction()
 sonde_program(sonde front bin sonde_cli sonde_collect sonde_machine)
 sonde_program(sonde-analyze analyze libexec/sonde sonde_cli sonde_report sonde_query sonde_finalize)
 sonde_program(sonde-spin spin libexec/sonde)
-add_dependencies(sonde sonde-analyze sonde-spin)
 
 # `doctor` tells which optional libraries the build found.
 target_compile_definitions(sonde PRIVATE
