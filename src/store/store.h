@@ -84,15 +84,15 @@ struct store_run {
     uint64_t start_realtime_ns;
     uint64_t elapsed_ns, paused_ns;
     uint64_t asked_interval_ns, interval_ns;
-    uint64_t
-        sampled_cpu_ns; /* of threads that gave samples: over their count, the rate delivered */
+    uint64_t sampled_cpu_ns;     /* of threads with samples; over their count, the interval */
     uint64_t timeline_end_ns;    /* where the data limit stopped the timeline, else 0 */
     uint64_t timeline_window_ns; /* the coarsest that the timeline became, 0 if exact */
     uint64_t thread_count;       /* a thread that lives through an exec counts once */
     uint64_t sample_count, complete_stack_count, lost_record_count;
-    int64_t exit_code; /* -1 if unknown */
-    uint64_t signal;   /* that ended the program, or 0 */
-    uint64_t finished; /* 0 while a collector runs, or if one was killed */
+    int64_t exit_code;    /* -1 if unknown */
+    uint64_t signal;      /* that ended the program, or 0 */
+    uint64_t finished;    /* 0 while a collector runs, or if one was killed */
+    uint64_t fingerprint; /* of the files that the database was derived from */
 };
 
 struct store {
@@ -128,3 +128,16 @@ int store_source(const struct store *store, uint32_t file, struct buffer *text,
  * fell, and sets its first address. 1, or 0 if the result does not hold it. */
 int store_code(const struct store *store, uint32_t module, uint64_t address,
                uint64_t *start_address, struct buffer *code, struct error *error);
+
+/* The innermost source line of the instructions from `address` up to the next item's. */
+struct store_line {
+    uint64_t address;
+    uint32_t file, line;
+};
+
+struct store_lines VECTOR_OF(struct store_line);
+
+/* Replaces `lines` with those of the code that store_code gives, in order of address. 1, or 0 if
+ * the result does not hold the code. Code without debug data has no lines. */
+int store_code_lines(const struct store *store, uint32_t module, uint64_t address,
+                     struct store_lines *lines, struct error *error);

@@ -1,0 +1,45 @@
+/* What the reader and the writer share. Private to the store. */
+#pragma once
+
+#include <sqlite3.h>
+
+#include "base/arena.h"
+#include "store/store.h"
+
+enum {
+    STORE_APPLICATION_ID = 0x536f6e64,
+    STORE_BLOB_MAX_BYTES = 64 << 20, /* before compression */
+};
+
+struct store_database {
+    sqlite3 *connection;
+    const char *path;
+    struct arena texts;
+    struct ZSTD_DCtx_s *context;
+};
+
+extern const char store_schema[];
+
+/* Changes with the schema and with sonde's version. */
+int32_t store_schema_id(void);
+
+/* NULL on failure, which every sqlite3_bind and sqlite3_step then reports. */
+sqlite3_stmt *store_prepare(sqlite3 *connection, const char *sql);
+void store_release(sqlite3_stmt **statement);
+#define AUTO_STATEMENT CLEANUP(store_release)
+
+/* Write and read the arrays of `struct store`. Reading checks them, and is false if they are
+ * damaged. */
+bool store_tables_write(sqlite3 *connection, const struct store *store);
+bool store_tables_read(struct store *store);
+
+/* Appends the plain contents of a BLOB column. False if it is damaged. */
+bool store_unpack(const struct store *store, sqlite3_stmt *row, int column, struct buffer *plain);
+
+/* Takes the connection over, even on failure. `path` is for messages. */
+struct store *store_open_connection(sqlite3 *connection, const char *path, struct error *error);
+
+/* Opens a file by its literal name with the URI parameters given, as in "immutable=1". */
+int store_connect(const char *path, const char *parameters, int flags, sqlite3 **connection);
+
+int store_damaged(const struct store *store, struct error *error);

@@ -1,0 +1,109 @@
+/* What stays on disk until it is asked for: facts, sources and code. */
+#include "store/block.h"
+#include "store/database.h"
+
+/* Checks the stacks of a block's facts, and gives them their thread. */
+static bool adopt_facts(const struct store *store, struct store_facts *facts, uint32_t thread)
+{
+    vector_for_each (fact, facts) {
+        if (fact->stack >= store->stacks.count)
+            return false;
+        fact->thread = thread;
+    }
+    return true;
+}
+
+int store_scan(const struct store *store, enum store_family family, enum store_detail detail,
+               const bool *wanted_threads,
+               void (*visit)(void *context, const struct store_fact *facts, size_t count),
+               void *context, struct error *error)
+{
+    AUTO_STATEMENT sqlite3_stmt *row =
+        store_prepare(store->database->connection, "SELECT thread, facts FROM blocks "
+                                                   "WHERE family = ? AND detail = ? "
+                                                   "ORDER BY thread, rowid");
+    sqlite3_bind_text(row, 1, store_family_shapes[family].name, -1, SQLITE_STATIC);
+    sqlite3_bind_int(row, 2, (int)detail);
+    CLEANUP(buffer_deinit) struct buffer plain = {0};
+    struct store_facts facts = {0};
+    int status;
+    while ((status = sqlite3_step(row)) == SQLITE_ROW) {
+        uint64_t thread = detail == STORE_BY_RUN ? 0 : (uint64_t)sqlite3_column_int64(row, 0);
+        if (thread >= store->threads.count)
+            break;
+        if (wanted_threads && detail != STORE_BY_RUN && !wanted_threads[thread])
+            continue;
+        plain.size = 0;
+        if (!store_unpack(store, row, 1, &plain) ||
+            !store_block_decode(buffer_span(&plain), family, &facts) ||
+            !adopt_facts(store, &facts, (uint32_t)thread))
+            break;
+        visit(context, facts.items, facts.count);
+    }
+    vector_deinit(&facts);
+    return status == SQLITE_DONE ? 0 : store_damaged(store, error);
+}
+
+/* Appends the first column of the statement's first row: 1, or 0 if there is no row. */
+static int fetch_blob(const struct store *store, sqlite3_stmt *row, struct buffer *plain,
+                      struct error *error)
+{
+    int status = sqlite3_step(row);
+    if (status == SQLITE_DONE)
+        return 0;
+    if (status != SQLITE_ROW || !store_unpack(store, row, 0, plain))
+        return store_damaged(store, error);
+    return 1;
+}
+
+int store_source(const struct store *store, uint32_t file, struct buffer *text, struct error *error)
+{
+    AUTO_STATEMENT sqlite3_stmt *row =
+        store_prepare(store->database->connection, "SELECT contents FROM sources WHERE file = ?");
+    sqlite3_bind_int64(row, 1, file);
+    return fetch_blob(store, row, text, error);
+}
+
+#define SELECT_CODE(column)                                                                 \
+    "SELECT " column ", start_address FROM code WHERE module = ?1 AND start_address <= ?2 " \
+    "AND ?2 - start_address < size ORDER BY start_address DESC"
+
+static sqlite3_stmt *select_code(const struct store *store, const char *sql, uint32_t module,
+                                 uint64_t address)
+{
+    sqlite3_stmt *row = store_prepare(store->database->connection, sql);
+    sqlite3_bind_int64(row, 1, module);
+    sqlite3_bind_int64(row, 2, (int64_t)address);
+    return row;
+}
+
+int store_code(const struct store *store, uint32_t module, uint64_t address,
+               uint64_t *start_address, struct buffer *code, struct error *error)
+{
+    AUTO_STATEMENT sqlite3_stmt *row = select_code(store, SELECT_CODE("bytes"), module, address);
+    int found = fetch_blob(store, row, code, error);
+    if (found > 0)
+        *start_address = (uint64_t)sqlite3_column_int64(row, 1);
+    return found;
+}
+
+int store_code_lines(const struct store *store, uint32_t module, uint64_t address,
+                     struct store_lines *lines, struct error *error)
+{
+    AUTO_STATEMENT sqlite3_stmt *row = select_code(store, SELECT_CODE("lines"), module, address);
+    CLEANUP(buffer_deinit) struct buffer plain = {0};
+    lines->count = 0;
+    int found = fetch_blob(store, row, &plain, error);
+    if (found <= 0)
+        return found;
+    uint64_t line_address = (uint64_t)sqlite3_column_int64(row, 1);
+    for (struct cursor cursor = cursor_over(buffer_span(&plain)); cursor.left;) {
+        line_address += cursor_unsigned(&cursor);
+        uint64_t file = cursor_unsigned(&cursor);
+        uint64_t line = cursor_unsigned(&cursor);
+        if (cursor.failed || file >= store->files.count)
+            return store_damaged(store, error);
+        vector_push(lines, (struct store_line){line_address, (uint32_t)file, (uint32_t)line});
+    }
+    return 1;
+}

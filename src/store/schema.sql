@@ -1,0 +1,42 @@
+-- result.db. Any change to this text, a comment too, makes older databases be derived again.
+-- Derivation 1: raise this number when finalizing gives other contents for the same raw data.
+
+-- The arrays of store.h. A row's id is its index; tables.c lists the same columns in order.
+CREATE TABLE run (
+    id INTEGER PRIMARY KEY, analysis TEXT, sonde_version TEXT, working_directory TEXT,
+    program TEXT, command TEXT, sampler TEXT, start_realtime_ns INTEGER, elapsed_ns INTEGER,
+    paused_ns INTEGER, asked_interval_ns INTEGER, interval_ns INTEGER, sampled_cpu_ns INTEGER,
+    timeline_end_ns INTEGER, timeline_window_ns INTEGER, thread_count INTEGER,
+    sample_count INTEGER, complete_stack_count INTEGER, lost_record_count INTEGER,
+    exit_code INTEGER, signal INTEGER, finished INTEGER, fingerprint INTEGER);
+CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT);
+CREATE TABLE hosts (
+    id INTEGER PRIMARY KEY, name TEXT, architecture TEXT, kernel TEXT, cpu_model TEXT,
+    cpu_count INTEGER);
+CREATE TABLE processes (
+    id INTEGER PRIMARY KEY, name TEXT, command TEXT, host INTEGER, pid INTEGER, rank INTEGER,
+    start_ns INTEGER, end_ns INTEGER, peak_resident_bytes INTEGER);
+CREATE TABLE threads (
+    id INTEGER PRIMARY KEY, name TEXT, process INTEGER, tid INTEGER, start_ns INTEGER,
+    end_ns INTEGER);
+CREATE TABLE modules (id INTEGER PRIMARY KEY, name TEXT, path TEXT, problem TEXT);
+CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT);
+CREATE TABLE functions (
+    id INTEGER PRIMARY KEY, name TEXT, full_name TEXT, module INTEGER, file INTEGER, line INTEGER,
+    start_address INTEGER);
+CREATE TABLE frames (id INTEGER PRIMARY KEY, function INTEGER, file INTEGER, line INTEGER);
+CREATE TABLE locations (
+    id INTEGER PRIMARY KEY, address INTEGER, module INTEGER, first_frame INTEGER,
+    frame_count INTEGER);
+CREATE TABLE stacks (id INTEGER PRIMARY KEY, parent INTEGER, location INTEGER, time_kind INTEGER);
+
+-- One row: a hash of every value above.
+CREATE TABLE checksum (value INTEGER);
+
+-- Each BLOB is one zstd frame with a checksum. See block.h for the contents of `facts`.
+CREATE TABLE blocks (
+    family TEXT, detail INTEGER, thread INTEGER, first_ns INTEGER, last_ns INTEGER, facts BLOB);
+CREATE INDEX blocks_in_order ON blocks (family, detail, thread);
+CREATE TABLE sources (file INTEGER PRIMARY KEY, contents BLOB);
+CREATE TABLE code (module INTEGER, start_address INTEGER, size INTEGER, bytes BLOB, lines BLOB);
+CREATE INDEX code_in_order ON code (module, start_address);

@@ -1,0 +1,251 @@
+#include "store/writer.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+#include <zstd.h>
+
+#include "base/clock.h"
+#include "base/memory.h"
+#include "store/database.h"
+
+struct store_writer {
+    sqlite3 *connection;
+    sqlite3_stmt *add_block, *add_source, *add_code;
+    int failure; /* SQLite's code for the first */
+    ZSTD_CCtx *context;
+    struct buffer plain, stored[2];
+    struct store_block scratch;
+    struct store_totals run_totals[STORE_FAMILY_COUNT];
+};
+
+static void check(struct store_writer *writer, int status)
+{
+    if (!writer->failure && status != SQLITE_DONE)
+        writer->failure = status;
+}
+
+static void execute(struct store_writer *writer, const char *sql)
+{
+    check(writer, sqlite3_exec(writer->connection, sql, NULL, NULL, NULL));
+}
+
+static void insert(struct store_writer *writer, sqlite3_stmt *statement)
+{
+    if (!writer->failure)
+        check(writer, sqlite3_step(statement));
+    sqlite3_reset(statement);
+}
+
+struct store_writer *store_writer_create(void)
+{
+    struct store_writer *writer = memory_alloc(1, sizeof *writer);
+    check(writer, sqlite3_open("", &writer->connection));
+    AUTO_FREE char *settings = memory_format(
+        "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF; PRAGMA cache_size=-65536; BEGIN; "
+        "PRAGMA application_id=%d; PRAGMA user_version=%d",
+        STORE_APPLICATION_ID, store_schema_id());
+    execute(writer, settings);
+    execute(writer, store_schema);
+    sqlite3 *connection = writer->connection;
+    writer->add_block = store_prepare(connection, "INSERT INTO blocks VALUES (?,?,?,?,?,?)");
+    writer->add_source = store_prepare(connection, "INSERT OR IGNORE INTO sources VALUES (?,?)");
+    writer->add_code = store_prepare(connection, "INSERT INTO code VALUES (?,?,?,?,?)");
+
+    writer->context = ZSTD_createCCtx();
+    if (writer->context) {
+        ZSTD_CCtx_setParameter(writer->context, ZSTD_c_compressionLevel, 1);
+        ZSTD_CCtx_setParameter(writer->context, ZSTD_c_checksumFlag, 1);
+    } else {
+        check(writer, SQLITE_NOMEM);
+    }
+    return writer;
+}
+
+static void totals_deinit(struct store_totals *totals)
+{
+    map_deinit(&totals->numbers);
+    vector_deinit(&totals->facts);
+}
+
+static void release_statements(struct store_writer *writer)
+{
+    store_release(&writer->add_block);
+    store_release(&writer->add_source);
+    store_release(&writer->add_code);
+}
+
+void store_writer_destroy(struct store_writer *writer)
+{
+    if (!writer)
+        return;
+    release_statements(writer);
+    sqlite3_close(writer->connection);
+    ZSTD_freeCCtx(writer->context);
+    buffer_deinit(&writer->plain);
+    for (size_t i = 0; i < LENGTH(writer->stored); i++)
+        buffer_deinit(&writer->stored[i]);
+    store_block_deinit(&writer->scratch);
+    for (size_t i = 0; i < STORE_FAMILY_COUNT; i++)
+        totals_deinit(&writer->run_totals[i]);
+    free(writer);
+}
+
+/* A row's BLOBs are in neighbouring columns, so each has a buffer of its own. */
+static void bind_packed(struct store_writer *writer, sqlite3_stmt *statement, int place,
+                        struct span plain)
+{
+    if (writer->failure)
+        return;
+    size_t bound = ZSTD_compressBound(plain.size);
+    uint8_t *stored = buffer_room(&writer->stored[place % LENGTH(writer->stored)], bound);
+    size_t size = ZSTD_compress2(writer->context, stored, bound, plain.data, plain.size);
+    check(writer, ZSTD_isError(size)
+                      ? SQLITE_NOMEM
+                      : sqlite3_bind_blob64(statement, place, stored, size, SQLITE_STATIC));
+}
+
+static void flush_block(struct store_writer *writer, struct store_block *block,
+                        enum store_family family, enum store_detail detail, uint32_t thread)
+{
+    if (!block->count)
+        return;
+    sqlite3_stmt *row = writer->add_block;
+    sqlite3_bind_text(row, 1, store_family_shapes[family].name, -1, SQLITE_STATIC);
+    sqlite3_bind_int(row, 2, (int)detail);
+    sqlite3_bind_int64(row, 3, thread);
+    sqlite3_bind_int64(row, 4, (int64_t)block->first_ns);
+    sqlite3_bind_int64(row, 5, (int64_t)block->last_ns);
+    store_block_take(block, &writer->plain);
+    bind_packed(writer, row, 6, buffer_span(&writer->plain));
+    insert(writer, row);
+}
+
+static void totals_add(struct store_totals *totals, enum store_family family,
+                       const struct store_fact *fact)
+{
+    const struct store_family_shape *shape = &store_family_shapes[family];
+    uint64_t key[1 + STORE_KEYS_MAX] = {fact->stack};
+    memcpy(key + 1, fact->keys, sizeof fact->keys);
+    bool added;
+    uint32_t number = map_add(&totals->numbers, key, (1 + shape->key_count) * sizeof *key, &added);
+    if (added) {
+        vector_push(&totals->facts, *fact);
+        vector_last(&totals->facts)->time_ns = 0;
+        return;
+    }
+    for (unsigned i = 0; i < shape->value_count; i++)
+        totals->facts.items[number].values[i] += fact->values[i];
+}
+
+static void write_totals(struct store_writer *writer, const struct store_totals *totals,
+                         enum store_family family, enum store_detail detail, uint32_t thread)
+{
+    vector_for_each (fact, &totals->facts) {
+        store_block_add(&writer->scratch, family, fact);
+        if (writer->scratch.count == STORE_BLOCK_FACTS)
+            flush_block(writer, &writer->scratch, family, detail, thread);
+    }
+    flush_block(writer, &writer->scratch, family, detail, thread);
+}
+
+void store_track_add(struct store_writer *writer, struct store_track *track,
+                     const struct store_fact *fact, bool timed)
+{
+    totals_add(&track->totals, track->family, fact);
+    if (!timed)
+        return;
+    store_block_add(&track->timeline, track->family, fact);
+    if (track->timeline.count == STORE_BLOCK_FACTS)
+        flush_block(writer, &track->timeline, track->family, STORE_BY_TIME, track->thread);
+}
+
+void store_track_close(struct store_writer *writer, struct store_track *track)
+{
+    flush_block(writer, &track->timeline, track->family, STORE_BY_TIME, track->thread);
+    write_totals(writer, &track->totals, track->family, STORE_BY_THREAD, track->thread);
+    vector_for_each (fact, &track->totals.facts)
+        totals_add(&writer->run_totals[track->family], track->family, fact);
+    store_block_deinit(&track->timeline);
+    totals_deinit(&track->totals);
+}
+
+void store_add_source(struct store_writer *writer, uint32_t file, struct span text)
+{
+    if (text.size > STORE_BLOB_MAX_BYTES)
+        return;
+    sqlite3_bind_int64(writer->add_source, 1, file);
+    bind_packed(writer, writer->add_source, 2, text);
+    insert(writer, writer->add_source);
+}
+
+void store_add_code(struct store_writer *writer, uint32_t module, uint64_t start_address,
+                    struct span code, const struct store_lines *lines)
+{
+    writer->plain.size = 0;
+    uint64_t address = start_address;
+    vector_for_each (line, lines) {
+        buffer_add_unsigned(&writer->plain, line->address - address);
+        buffer_add_unsigned(&writer->plain, line->file);
+        buffer_add_unsigned(&writer->plain, line->line);
+        address = line->address;
+    }
+    if (MAX(code.size, writer->plain.size) > STORE_BLOB_MAX_BYTES)
+        return;
+    sqlite3_stmt *row = writer->add_code;
+    sqlite3_bind_int64(row, 1, module);
+    sqlite3_bind_int64(row, 2, (int64_t)start_address);
+    sqlite3_bind_int64(row, 3, (int64_t)code.size);
+    bind_packed(writer, row, 4, code);
+    bind_packed(writer, row, 5, buffer_span(&writer->plain));
+    insert(writer, row);
+}
+
+struct store *store_writer_finish(struct store_writer *writer, const struct store *description,
+                                  struct error *error)
+{
+    for (enum store_family family = 0; family < STORE_FAMILY_COUNT; family++)
+        write_totals(writer, &writer->run_totals[family], family, STORE_BY_RUN, 0);
+    if (!writer->failure && !store_tables_write(writer->connection, description))
+        check(writer, MAX(sqlite3_errcode(writer->connection), SQLITE_ERROR));
+    execute(writer, "COMMIT");
+    release_statements(writer);
+    if (writer->failure) {
+        error_set(error, "cannot build the database: %s. Set TMPDIR to a local folder with room.",
+                  sqlite3_errstr(writer->failure));
+        return NULL;
+    }
+    sqlite3 *connection = writer->connection;
+    writer->connection = NULL;
+    return store_open_connection(connection, "the new database", error);
+}
+
+static int copy_database(sqlite3 *source, const char *path)
+{
+    sqlite3 *copy = NULL;
+    int status = store_connect(path, "nolock=1", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, &copy);
+    if (status == SQLITE_OK)
+        status =
+            sqlite3_exec(copy, "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF", NULL, NULL, NULL);
+    if (status == SQLITE_OK) {
+        sqlite3_backup *backup = sqlite3_backup_init(copy, "main", source, "main");
+        status = backup ? sqlite3_backup_step(backup, -1) : SQLITE_ERROR;
+        sqlite3_backup_finish(backup);
+    }
+    sqlite3_close(copy);
+    return status;
+}
+
+int store_save(const struct store *store, const char *path, struct error *error)
+{
+    AUTO_FREE char *draft = memory_format("%s.%d-%" PRIx64 ".tmp", path, getpid(), clock_now_ns());
+    int status = copy_database(store->database->connection, draft);
+    if (status != SQLITE_DONE)
+        error_set(error, "cannot write %s: %s.", path, sqlite3_errstr(status));
+    else if (rename(draft, path) < 0)
+        error_set(error, "cannot write %s: %m.", path);
+    else
+        return 0;
+    unlink(draft);
+    return -1;
+}

@@ -1,0 +1,49 @@
+/* Builds a database in memory, spilling to a local temporary file, so that shared file systems see
+ * only the one sequential copy that store_save makes.
+ *
+ * Adding never fails: the first error is kept, and store_writer_finish reports it. */
+#pragma once
+
+#include "base/map.h"
+#include "store/block.h"
+#include "store/store.h"
+
+/* Facts summed by stack and keys. */
+struct store_totals {
+    struct map numbers;
+    struct store_facts facts;
+};
+
+/* One thread's facts of one family on their way in. Any number may be open at once, and each takes
+ * memory for its distinct stacks and keys, not for its facts. Zero all but the first two fields. */
+struct store_track {
+    enum store_family family;
+    uint32_t thread;
+    struct store_totals totals;
+    struct store_block timeline;
+};
+
+struct store_writer *store_writer_create(void);
+void store_writer_destroy(struct store_writer *writer);
+
+/* A fact that is not `timed` counts in the totals, but is on no timeline. */
+void store_track_add(struct store_writer *writer, struct store_track *track,
+                     const struct store_fact *fact, bool timed);
+
+/* Writes what is left of the track, and frees it. */
+void store_track_close(struct store_writer *writer, struct store_track *track);
+
+/* The first text given for a file stands. */
+void store_add_source(struct store_writer *writer, uint32_t file, struct span text);
+void store_add_code(struct store_writer *writer, uint32_t module, uint64_t start_address,
+                    struct span code, const struct store_lines *lines);
+
+/* Adds the run and the arrays of `description`, and opens the finished database. Call it once. */
+struct store *store_writer_finish(struct store_writer *writer, const struct store *description,
+                                  struct error *error);
+
+/* Frees the arrays of a description, but not the texts that they point to. */
+void store_arrays_deinit(struct store *store);
+
+/* Copies the database beside `path` and renames it, so that a reader never sees half of one. */
+int store_save(const struct store *store, const char *path, struct error *error);
