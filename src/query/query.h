@@ -31,7 +31,7 @@ struct query_request {
 /* Frees the vectors; the texts are the caller's. */
 void query_request_deinit(struct query_request *request);
 
-/* Each list ends with NULL, and its first word is the default. */
+/* Each list ends with NULL. */
 extern const char *const query_inline_modes[];
 extern const char *const query_show_as_modes[];
 extern const char *const query_call_stack_modes[];
@@ -48,6 +48,8 @@ struct query_view {
     const char *help;                  /* one line */
     const struct query_family *family; /* the facts that filters and groupings apply to */
     const char *default_grouping;      /* a comma list; or NULL */
+    bool annotates; /* takes a source object, and then lists code instead */
+    /* Adds the columns, and the rows in any order; query_run() does the rest. */
     int (*build)(const struct query_scope *scope, struct query_table *table, struct error *error);
 };
 
@@ -67,3 +69,14 @@ int query_check(const struct query_view *view, const struct query_request *reque
 int query_run(const struct query_view *view, const struct query_request *request,
               const struct query_result *results, size_t result_count, struct query_table *table,
               struct error *error);
+
+struct query_call_path {
+    const char *const *names; /* outermost first */
+    size_t depth;
+    uint64_t value; /* samples, or microseconds of CPU time if the request shows values */
+};
+
+/* Calls `visit` with each call path that has CPU time. Of `notes`, only the notes are filled. */
+int query_call_paths(const struct query_request *request, const struct query_result *result,
+                     void (*visit)(void *context, const struct query_call_path *path),
+                     void *context, struct query_table *notes, struct error *error);

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 #include "base/arena.h"
-#include "base/vector.h"
+#include "base/buffer.h"
 
 /* X(unit, its name in JSON) */
 #define QUERY_UNITS(X)                                                      \
@@ -16,6 +16,7 @@
     X(QUERY_TEXT, "text")   /* any bytes but NUL; "" if nothing applies */  \
     X(QUERY_SYMBOL, "text") /* a name from the program's code */            \
     X(QUERY_PATH, "text")   /* its end says the most */                     \
+    X(QUERY_CALLERS, "text") /* symbols, innermost first, between QUERY_CALLER_SEPARATORs */ \
     X(QUERY_ID, "id")       /* a whole number that names, such as a rank */ \
     X(QUERY_COUNT, "count")                                                 \
     X(QUERY_SECONDS, "seconds")                                             \
@@ -23,6 +24,8 @@
     X(QUERY_PERCENT, "percent")                                             \
     X(QUERY_HERTZ, "hertz")                                                 \
     X(QUERY_MIXED, "mixed") /* of a column whose cells have different units */
+
+#define QUERY_CALLER_SEPARATOR " <- "
 
 #define QUERY_UNIT_NAME(unit, name) unit,
 enum query_unit {
@@ -33,7 +36,7 @@ const char *query_unit_name(enum query_unit unit);
 
 static inline bool query_unit_is_text(enum query_unit unit)
 {
-    return unit == QUERY_TEXT || unit == QUERY_SYMBOL || unit == QUERY_PATH;
+    return unit == QUERY_TEXT || unit == QUERY_SYMBOL || unit == QUERY_PATH || unit == QUERY_CALLERS;
 }
 
 struct query_cell {
@@ -56,22 +59,41 @@ struct query_column {
     enum query_column_kind kind;
     bool additive; /* a row that one of two results lacks has 0 there, not null */
     bool minor;    /* a text report may leave it out to fit the screen */
+    bool incidental; /* differs from run to run, so a comparison does not match rows by it */
 };
 
 struct query_row {
     struct query_cell *cells; /* one for each column */
     uint32_t depth;
-    /* Tells apart rows whose keys read the same, as static functions of two files do; or NULL. */
-    const char *identity;
+    double cost; /* what "most costly first" goes by; in a tree, with all that is below */
 };
 
 enum query_shape {
     QUERY_FLAT,
     QUERY_TREE,    /* the first column is indented by depth */
     QUERY_LISTING, /* source or machine code, in its own order */
-    QUERY_STACKS,  /* rows of depth 0, each followed by its callers at depth 1, in their order */
     QUERY_GRAPH,   /* functions at depth 0, each followed by its callers and callees at depth 1 */
     QUERY_METRICS, /* level, name and value, as a tree */
+};
+
+/* The columns of a QUERY_GRAPH, unless it is a comparison or some were left out. */
+enum {
+    QUERY_GRAPH_INDEX,
+    QUERY_GRAPH_SHARE,
+    QUERY_GRAPH_SELF,
+    QUERY_GRAPH_CHILDREN,
+    QUERY_GRAPH_NAME,
+    QUERY_GRAPH_RELATION,
+    QUERY_GRAPH_COLUMN_COUNT,
+};
+#define QUERY_GRAPH_CALLER "Caller"
+#define QUERY_GRAPH_CALLEE "Callee"
+
+/* The first columns of QUERY_METRICS. */
+enum {
+    QUERY_METRICS_LEVEL,
+    QUERY_METRICS_NAME,
+    QUERY_METRICS_VALUE,
 };
 
 struct query_table {
@@ -89,9 +111,13 @@ void query_table_deinit(struct query_table *table);
 size_t query_table_add_column(struct query_table *table, struct query_column column);
 
 /* Returns the row's cells, all null, which never move. */
-struct query_cell *query_table_add_row(struct query_table *table, uint32_t depth);
+struct query_cell *query_table_add_row(struct query_table *table, uint32_t depth, double cost);
 
+/* A note that the table already has is not repeated. */
 void query_table_add_note(struct query_table *table, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Appends the cell as bare text: "" for null, a number without its unit. */
+void query_cell_add(struct buffer *out, struct query_cell cell);
 
 /* The number of the column with exactly this name, or -1. */
 int query_table_find(const struct query_table *table, const char *name);

@@ -1,0 +1,1 @@
+sonde_library(query sonde_store sonde_binary)

@@ -1,0 +1,38 @@
+#include "query/tree.h"
+#include "query/views.h"
+
+static void visit_paths(const struct query_tree *tree, uint64_t divisor,
+                        void (*visit)(void *context, const struct query_call_path *path),
+                        void *context)
+{
+    struct texts names = {0};
+    for (uint32_t number = 0; (number = query_tree_next(tree, number));) {
+        const struct query_node *node = &tree->nodes.items[number];
+        names.count = node->depth - 1;
+        vector_push(&names, tree->items.items[node->item].label);
+        uint64_t value = (node->self + divisor / 2) / divisor;
+        if (value)
+            visit(context, &(struct query_call_path){names.items, names.count, value});
+    }
+    vector_deinit(&names);
+}
+
+int query_call_paths(const struct query_request *request, const struct query_result *result,
+                     void (*visit)(void *context, const struct query_call_path *path),
+                     void *context, struct query_table *notes, struct error *error)
+{
+    CLEANUP(query_words_deinit) struct query_words words = {0};
+    if (query_words_parse(&words, &query_top_down_view, request, error) < 0)
+        return -1;
+    if (words.show_as != QUERY_AS_VALUES)
+        words.show_as = QUERY_AS_SAMPLES;
+    CLEANUP(query_scope_deinit) struct query_scope scope;
+    query_scope_init(&scope, &query_cpu_family, request, &words, result);
+    CLEANUP(query_tree_deinit) struct query_tree tree = {0};
+    if (query_tree_build(&tree, &scope, &notes->arena, error) < 0)
+        return -1;
+    visit_paths(&tree, words.show_as == QUERY_AS_VALUES ? 1000 : 1, visit, context);
+    query_explain_absence(&scope, &tree.total, notes);
+    query_scope_add_notes(&scope, notes);
+    return 0;
+}

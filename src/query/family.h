@@ -1,0 +1,28 @@
+/* How a family of facts is shown: the metrics that its values give, and the groupings that its
+ * keys give. With this and a line in views.c, a family has every report option. */
+#pragma once
+
+#include "query/grouping.h"
+
+enum {
+    QUERY_METRICS_MAX = 8
+};
+
+struct query_metric {
+    const char *name; /* NULL after the last */
+    enum query_unit unit; /* QUERY_SECONDS is for a value in nanoseconds */
+    unsigned value;       /* which of a fact's values is summed */
+    unsigned time_kinds;  /* a bit for each store_time_kind that counts; 0 for all */
+    bool minor;
+};
+
+struct query_family {
+    enum store_family facts;
+    struct query_metric metrics[QUERY_METRICS_MAX + 1]; /* the first is the cost of a row */
+    const struct query_grouping *groupings[STORE_KEYS_MAX + 1]; /* ends with NULL */
+    bool sampled;          /* then the cost can be shown as a count, */
+    unsigned sample_value; /* which is this value */
+    const char *absence;   /* the note for a result without any such fact */
+};
+
+extern const struct query_family query_cpu_family;

@@ -1,0 +1,89 @@
+/* A grouping sorts facts into classes, names each class in columns, and serves as a filter. */
+#pragma once
+
+#include "query/table.h"
+#include "store/store.h"
+
+#define QUERY_UNKNOWN "[Unknown]"
+
+/* Where a fact lies. Only what the level of a grouping says is meaningful to that grouping. */
+struct query_point {
+    const struct store *store;
+    const struct store_frame *frame;
+    const struct store_location *location;
+    uint32_t path, thread;
+    uint64_t keys[STORE_KEYS_MAX];
+};
+
+enum query_level {
+    QUERY_OF_CODE,   /* the frame and location */
+    QUERY_OF_THREAD, /* costs a scan of every thread's facts */
+    QUERY_OF_FACT,   /* the family's keys */
+};
+
+/* A column that says something of a point. */
+struct query_attribute {
+    const char *name;
+    enum query_unit unit;
+    struct query_cell (*read)(const struct query_point *point, struct arena *arena);
+    bool minor, incidental;
+};
+
+enum {
+    QUERY_SPELLINGS_MAX = 4
+};
+
+struct query_grouping {
+    const char *name;
+    enum query_level level;
+    uint64_t (*key)(const struct query_point *point); /* the class */
+    const struct query_attribute *keys[3], *details[5]; /* both end with NULL */
+    /* Sets the values by which a filter names the class, the first being its label in a tree.
+     * Without this function there is one, the first key column. */
+    void (*spell)(const struct query_point *point, struct arena *arena,
+                  const char *spellings[QUERY_SPELLINGS_MAX]);
+    const char *qualifier; /* a filter may leave out what comes up to this: "::" or "/" */
+    bool merges_calls;     /* in a tree, calls within one class make no new level */
+};
+
+enum {
+    QUERY_GROUPINGS_MAX = 12
+};
+
+struct query_groupings {
+    const struct query_grouping *items[QUERY_GROUPINGS_MAX + 1]; /* room for one of a view's own */
+    size_t count;
+};
+
+extern const struct query_grouping query_by_function, query_by_module, query_by_source_file,
+    query_by_source_line, query_by_address, query_by_thread, query_by_process, query_by_rank,
+    query_by_host, query_by_task;
+
+/* Every call path apart. It has no columns, so it is for views and not for users. */
+extern const struct query_grouping query_by_path;
+
+extern const struct query_attribute query_function_name, query_function_full_name,
+    query_module_name;
+
+void query_grouping_spell(const struct query_grouping *grouping, const struct query_point *point,
+                          struct arena *arena, const char *spellings[QUERY_SPELLINGS_MAX]);
+
+/* The point's class under all the groupings, as one name. */
+const char *query_groupings_label(const struct query_groupings *groupings,
+                                  const struct query_point *point, struct arena *arena);
+
+/* The attributes that a table shows, and their columns there. */
+struct query_attributes {
+    struct query_shown {
+        const struct query_attribute *attribute;
+        size_t column;
+    } items[QUERY_GROUPINGS_MAX * 6];
+    size_t count;
+};
+
+/* Adds columns for the attributes, which end with NULL, but none whose name the table has. */
+void query_attributes_add(struct query_attributes *attributes, struct query_table *table,
+                          const struct query_attribute *const *added, enum query_column_kind kind);
+void query_attributes_read(const struct query_attributes *attributes,
+                           const struct query_point *point, struct arena *arena,
+                           struct query_cell *cells);

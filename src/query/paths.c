@@ -1,0 +1,72 @@
+#include "query/paths.h"
+
+#include "base/memory.h"
+#include "base/text.h"
+
+/* By name and not by folder: packaged applications live in /usr/lib too, and a cluster's compiler
+ * runtimes do not. */
+static bool is_system_library(const char *name)
+{
+    static const char *const stems[] = {
+        "ld",       "libc",      "libm",      "libmvec",   "libdl",       "librt",
+        "libpthread", "libgcc_s", "libstdc++", "libc++",    "libc++abi",   "libgfortran",
+        "libquadmath", "libgomp", "libomp",    "libiomp5",  "libifcore",   "libifcoremt",
+        "libimf",   "libsvml",   "libintlc",  "libflang",  "linux-vdso",  "[vdso]",
+    };
+    for (size_t i = 0; i < LENGTH(stems); i++) {
+        if (text_starts_with(name, stems[i]) && strchr(".-", name[strlen(stems[i])]))
+            return true;
+    }
+    return false;
+}
+
+static uint32_t add_location(struct query_paths *paths, const struct store *store, uint32_t parent,
+                             const struct store_location *location, bool no_inlines)
+{
+    for (uint32_t left = location->frame_count; left; left--) {
+        const struct store_frame *frame = &store->frames.items[location->first_frame + left - 1];
+        vector_push(&paths->steps, (struct query_path){parent, frame, location});
+        parent = (uint32_t)paths->steps.count - 1;
+        if (no_inlines)
+            break;
+    }
+    return parent;
+}
+
+void query_paths_init(struct query_paths *paths, const struct store *store,
+                      const struct query_words *words)
+{
+    static const struct store_frame no_frame;
+    static const struct store_location no_location;
+    size_t count = store->stacks.count;
+    *paths = (struct query_paths){.of_stack = memory_alloc(count + 1, sizeof *paths->of_stack)};
+    vector_push(&paths->steps, (struct query_path){0, &no_frame, &no_location});
+
+    AUTO_FREE bool *hidden = memory_alloc(store->modules.count + 1, sizeof *hidden);
+    for (size_t i = 1; words->stack_mode != QUERY_ALL_FRAMES && i < store->modules.count; i++)
+        hidden[i] = is_system_library(store->modules.items[i].name);
+
+    AUTO_FREE uint32_t *shown = memory_alloc(count + 1, sizeof *shown);
+    AUTO_FREE bool *in_user_code = memory_alloc(count + 1, sizeof *in_user_code);
+    for (size_t i = 1; i < count; i++) {
+        const struct store_stack *stack = &store->stacks.items[i];
+        const struct store_location *location = &store->locations.items[stack->location];
+        bool system = hidden[location->module];
+        bool plus_one =
+            words->stack_mode == QUERY_USER_FRAMES_PLUS_ONE && in_user_code[stack->parent];
+        in_user_code[i] = !system && location->module;
+        shown[i] = shown[stack->parent];
+        if (!system || plus_one)
+            shown[i] = add_location(paths, store, shown[i], location, words->no_inlines || system);
+        /* With no user code above it to take the time, a system function keeps it. */
+        bool orphan = !paths->steps.items[shown[i]].location->module && system;
+        paths->of_stack[i] = orphan ? add_location(paths, store, shown[i], location, true) : shown[i];
+    }
+}
+
+void query_paths_deinit(struct query_paths *paths)
+{
+    vector_deinit(&paths->steps);
+    free(paths->of_stack);
+    paths->of_stack = NULL;
+}

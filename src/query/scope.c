@@ -1,0 +1,186 @@
+#include "query/scope.h"
+
+#include "base/map.h"
+#include "query/filter.h"
+
+void query_scope_init(struct query_scope *scope, const struct query_family *family,
+                      const struct query_request *request, const struct query_words *words,
+                      const struct query_result *result)
+{
+    *scope = (struct query_scope){request, words, family, result, result->store};
+    query_paths_init(&scope->paths, scope->store, words);
+    scope->filters = query_filters_create(scope);
+}
+
+void query_scope_deinit(struct query_scope *scope)
+{
+    query_filters_destroy(scope->filters);
+    query_paths_deinit(&scope->paths);
+}
+
+bool query_scope_is_partial(const struct query_scope *scope)
+{
+    return scope->words->timed || scope->words->conditions.count;
+}
+
+static void add_time_notes(const struct query_scope *scope, struct query_table *table)
+{
+    const struct store_run *run = &scope->store->run;
+    if (scope->words->from_ns > run->elapsed_ns)
+        query_table_add_note(table, "The time filter starts after the run, which lasted %.3fs.",
+                             (double)run->elapsed_ns / 1e9);
+    if (run->timeline_end_ns && scope->words->to_ns > run->timeline_end_ns)
+        query_table_add_note(table,
+                             "The data limit stopped the timeline at %.3fs, so a time filter sees "
+                             "nothing later. Collect with a larger -data-limit.",
+                             (double)run->timeline_end_ns / 1e9);
+    if (run->timeline_window_ns)
+        query_table_add_note(table, "The time filter is rounded to windows of up to %.3fs.",
+                             (double)run->timeline_window_ns / 1e9);
+}
+
+void query_scope_add_notes(const struct query_scope *scope, struct query_table *table)
+{
+    vector_for_each (note, &scope->store->notes)
+        query_table_add_note(table, "%s", *note);
+    query_filters_add_notes(scope->filters, table);
+    if (scope->words->timed)
+        add_time_notes(scope, table);
+}
+
+struct summing {
+    const struct query_scope *scope;
+    const struct query_groupings *groupings;
+    struct query_sums *sums;
+    struct map classes;
+    /* Facts come thread by thread, so a grouping by rank seldom needs the map. */
+    uint64_t last_key[QUERY_GROUPINGS_MAX + 1];
+    uint32_t last_class;
+};
+
+static struct query_values values_of(const struct query_scope *scope, const struct store_fact *fact)
+{
+    const struct query_family *family = scope->family;
+    unsigned kind = 1U << scope->store->stacks.items[fact->stack].time_kind;
+    bool samples = scope->words->show_as == QUERY_AS_SAMPLES;
+    struct query_values values = {0};
+    for (size_t i = 0; family->metrics[i].name; i++) {
+        const struct query_metric *metric = &family->metrics[i];
+        if (!metric->time_kinds || metric->time_kinds & kind)
+            values.of[i] = fact->values[samples ? family->sample_value : metric->value];
+    }
+    return values;
+}
+
+static struct query_sum *class_of(struct summing *summing, const struct query_point *point)
+{
+    bool same = summing->last_class != MAP_ABSENT;
+    size_t count = summing->groupings->count;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t key = summing->groupings->items[i]->key(point);
+        same = same && key == summing->last_key[i];
+        summing->last_key[i] = key;
+    }
+    if (!same) {
+        summing->last_class =
+            map_add(&summing->classes, summing->last_key, count * sizeof(uint64_t), NULL);
+        vector_extend(&summing->sums->classes, summing->classes.count);
+    }
+    return &summing->sums->classes.items[summing->last_class];
+}
+
+static void add_facts(void *context, const struct store_fact *facts, size_t count)
+{
+    static const struct query_values nothing;
+    struct summing *summing = context;
+    const struct query_scope *scope = summing->scope;
+    const struct query_words *words = scope->words;
+    for (const struct store_fact *fact = facts; fact < facts + count; fact++) {
+        if (words->timed && (fact->time_ns < words->from_ns || fact->time_ns >= words->to_ns))
+            continue;
+        struct query_point point = query_point_at(scope, scope->paths.of_stack[fact->stack]);
+        point.thread = fact->thread;
+        memcpy(point.keys, fact->keys, sizeof point.keys);
+        if (words->conditions.count && !query_filters_pass(scope->filters, &point))
+            continue;
+        struct query_values values = values_of(scope, fact);
+        if (memcmp(&values, &nothing, sizeof values) == 0)
+            continue;
+        struct query_sum *sum = class_of(summing, &point);
+        query_values_add(&sum->values, &values);
+        if (!sum->point.store || values.of[0] > sum->point_cost) {
+            sum->point = point;
+            sum->point_cost = values.of[0];
+        }
+    }
+}
+
+int query_sum(const struct query_scope *scope, const struct query_groupings *groupings,
+              struct query_sums *sums, struct error *error)
+{
+    const bool *threads = query_filters_threads(scope->filters);
+    enum store_detail detail = threads ? STORE_BY_THREAD : STORE_BY_RUN;
+    for (size_t i = 0; i < groupings->count; i++) {
+        if (groupings->items[i]->level == QUERY_OF_THREAD)
+            detail = STORE_BY_THREAD;
+    }
+    if (scope->words->timed)
+        detail = STORE_BY_TIME;
+    struct summing summing = {scope, groupings, sums, .last_class = MAP_ABSENT};
+    int status =
+        store_scan(scope->store, scope->family->facts, detail, threads, add_facts, &summing, error);
+    map_deinit(&summing.classes);
+    vector_for_each (sum, &sums->classes)
+        query_values_add(&sums->total, &sum->values);
+    return status;
+}
+
+void query_sums_deinit(struct query_sums *sums)
+{
+    vector_deinit(&sums->classes);
+}
+
+static int costliest_first(const void *first, const void *second)
+{
+    const struct query_sum *a = first;
+    const struct query_sum *b = second;
+    if (a->values.of[0] != b->values.of[0])
+        return a->values.of[0] > b->values.of[0] ? -1 : 1;
+    if (a->point.path != b->point.path)
+        return a->point.path < b->point.path ? -1 : 1;
+    return (a->point.thread > b->point.thread) - (a->point.thread < b->point.thread);
+}
+
+void query_sums_sort(struct query_sums *sums)
+{
+    vector_sort(&sums->classes, costliest_first);
+}
+
+static enum query_unit unit_of(const struct query_scope *scope, size_t metric, bool inclusive)
+{
+    enum query_show_as show_as = scope->words->show_as;
+    if (show_as == QUERY_AS_PERCENT || (show_as == QUERY_AS_DEFAULT && inclusive))
+        return QUERY_PERCENT;
+    return show_as == QUERY_AS_SAMPLES ? QUERY_COUNT : scope->family->metrics[metric].unit;
+}
+
+struct query_column query_metric_column(const struct query_scope *scope, size_t metric,
+                                        bool inclusive)
+{
+    const struct query_metric *described = &scope->family->metrics[metric];
+    return (struct query_column){described->name, unit_of(scope, metric, inclusive), QUERY_METRIC,
+                                 .additive = true, .minor = described->minor};
+}
+
+struct query_cell query_metric_cell(const struct query_scope *scope, size_t metric, bool inclusive,
+                                    uint64_t value, const struct query_values *total)
+{
+    enum query_unit unit = unit_of(scope, metric, inclusive);
+    if (unit == QUERY_SECONDS)
+        return query_seconds(value);
+    if (unit != QUERY_PERCENT)
+        return query_number(unit, (double)value);
+    /* A kind of time is a share of all the time, so that the kinds add up. */
+    size_t whole = scope->family->metrics[metric].time_kinds ? 0 : metric;
+    return query_share((double)value, (double)total->of[whole]);
+}

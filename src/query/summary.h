@@ -1,0 +1,17 @@
+/* The summary is a list of sections. Each adds its metrics if the result has what it tells of. */
+#pragma once
+
+#include "query/scope.h"
+
+struct query_section {
+    const char *name;
+    int (*add)(const struct query_scope *scope, struct query_table *table, struct error *error);
+};
+
+extern const struct query_section query_times_section, query_hotspots_section,
+    query_collection_section, query_platform_section;
+
+/* A metric at level 0, or below the last heading at level 1. */
+void query_summary_add(struct query_table *table, uint32_t level, const char *name,
+                       struct query_cell value);
+void query_summary_add_heading(struct query_table *table, const char *name);

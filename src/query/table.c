@@ -1,0 +1,77 @@
+#include "query/table.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+const char *query_unit_name(enum query_unit unit)
+{
+#define UNIT_TEXT(unit, name) name,
+    static const char *const names[] = {QUERY_UNITS(UNIT_TEXT)};
+    return names[unit];
+}
+
+void query_table_deinit(struct query_table *table)
+{
+    vector_deinit(&table->columns);
+    vector_deinit(&table->rows);
+    vector_deinit(&table->notes);
+    arena_deinit(&table->arena);
+    *table = (struct query_table){0};
+}
+
+size_t query_table_add_column(struct query_table *table, struct query_column column)
+{
+    vector_push(&table->columns, column);
+    return table->columns.count - 1;
+}
+
+struct query_cell *query_table_add_row(struct query_table *table, uint32_t depth, double cost)
+{
+    struct query_cell *cells = arena_alloc(&table->arena, table->columns.count, sizeof *cells);
+    vector_push(&table->rows, (struct query_row){cells, depth, cost});
+    return cells;
+}
+
+void query_table_add_note(struct query_table *table, const char *format, ...)
+{
+    char note[4096];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    vector_for_each (known, &table->notes) {
+        if (strcmp(*known, note) == 0)
+            return;
+    }
+    vector_push(&table->notes, arena_text(&table->arena, note));
+}
+
+void query_cell_add(struct buffer *out, struct query_cell cell)
+{
+    if (cell.unit == QUERY_NULL)
+        return;
+    if (query_unit_is_text(cell.unit)) {
+        buffer_add_text(out, cell.text);
+        return;
+    }
+    /* Never an exponent, which shell arithmetic and `sort -n` do not read. */
+    size_t start = out->size;
+    buffer_add_format(out, "%.*f", cell.unit == QUERY_SECONDS ? 9 : 6, cell.number);
+    while (out->data[out->size - 1] == '0')
+        out->size--;
+    if (out->data[out->size - 1] == '.')
+        out->size--;
+    if (out->size == start + 2 && memcmp(out->data + start, "-0", 2) == 0) {
+        out->data[start] = '0';
+        out->size--;
+    }
+}
+
+int query_table_find(const struct query_table *table, const char *name)
+{
+    for (size_t i = 0; i < table->columns.count; i++) {
+        if (strcmp(table->columns.items[i].name, name) == 0)
+            return (int)i;
+    }
+    return -1;
+}

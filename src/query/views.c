@@ -1,0 +1,64 @@
+#include "query/views.h"
+
+const struct query_view *const query_views[] = {
+    &query_summary_view,    &query_hotspots_view, &query_top_down_view,
+    &query_callstacks_view, &query_gprof_view,    NULL,
+};
+
+const struct query_view *query_view_find(const char *name)
+{
+    const struct query_view *const *view = query_views;
+    while (*view && strcmp((*view)->name, name) != 0)
+        view++;
+    return *view;
+}
+
+size_t query_add_cost_column(const struct query_scope *scope, struct query_table *table,
+                             const char *suffix, bool inclusive)
+{
+    struct query_column column = query_metric_column(scope, 0, inclusive);
+    column.name = arena_format(&table->arena, "%s%s", column.name, suffix);
+    return query_table_add_column(table, column);
+}
+
+void query_explain_absence(const struct query_scope *scope, const struct query_values *total,
+                           struct query_table *table)
+{
+    if (total->of[0])
+        return;
+    if (query_scope_is_partial(scope))
+        query_table_add_note(table, "No %s passes the filters.", scope->family->metrics[0].name);
+    else if (scope->words->show_as == QUERY_AS_SAMPLES)
+        query_table_add_note(table, "This result holds no samples.");
+    else
+        query_table_add_note(table, "%s", scope->family->absence);
+}
+
+int query_build_grouped(const struct query_scope *scope, struct query_table *table,
+                        struct error *error)
+{
+    const struct query_groupings *groupings = &scope->words->groupings;
+    CLEANUP(query_sums_deinit) struct query_sums sums = {0};
+    if (query_sum(scope, groupings, &sums, error) < 0)
+        return -1;
+
+    struct query_attributes attributes = {0};
+    for (size_t i = 0; i < groupings->count; i++)
+        query_attributes_add(&attributes, table, groupings->items[i]->keys, QUERY_KEY);
+    size_t first_metric = table->columns.count;
+    size_t metric_count = 0;
+    for (; scope->family->metrics[metric_count].name; metric_count++)
+        query_table_add_column(table, query_metric_column(scope, metric_count, false));
+    for (size_t i = 0; i < groupings->count; i++)
+        query_attributes_add(&attributes, table, groupings->items[i]->details, QUERY_DETAIL);
+
+    vector_for_each (sum, &sums.classes) {
+        struct query_cell *cells = query_table_add_row(table, 0, (double)sum->values.of[0]);
+        query_attributes_read(&attributes, &sum->point, &table->arena, cells);
+        for (size_t i = 0; i < metric_count; i++)
+            cells[first_metric + i] =
+                query_metric_cell(scope, i, false, sum->values.of[i], &sums.total);
+    }
+    query_explain_absence(scope, &sums.total, table);
+    return 0;
+}
