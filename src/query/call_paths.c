@@ -22,7 +22,7 @@ int query_call_paths(const struct query_request *request, const struct query_res
                      void *context, struct query_table *notes, struct error *error)
 {
     CLEANUP(query_words_deinit) struct query_words words = {0};
-    if (query_words_parse(&words, &query_top_down_view, request, error) < 0)
+    if (query_words_parse(&words, &query_top_down_view, request, result->part, error) < 0)
         return -1;
     if (words.show_as != QUERY_AS_VALUES)
         words.show_as = QUERY_AS_SAMPLES;

@@ -178,6 +178,7 @@ void query_compare(const struct query_table *first, const struct query_table *se
 {
     merged->title = first->title;
     merged->shape = first->shape;
+    merged->compared = true;
     add_columns(first, merged);
     struct pairing pairing = {{first, second}};
     pair_rows(&pairing);

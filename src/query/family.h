@@ -9,7 +9,7 @@ enum {
 };
 
 struct query_metric {
-    const char *name; /* NULL after the last */
+    const char *name;     /* NULL after the last */
     enum query_unit unit; /* QUERY_SECONDS is for a value in nanoseconds */
     unsigned value;       /* which of a fact's values is summed */
     unsigned time_kinds;  /* a bit for each store_time_kind that counts; 0 for all */
@@ -18,7 +18,7 @@ struct query_metric {
 
 struct query_family {
     enum store_family facts;
-    struct query_metric metrics[QUERY_METRICS_MAX + 1]; /* the first is the cost of a row */
+    struct query_metric metrics[QUERY_METRICS_MAX + 1];         /* the first is the cost of a row */
     const struct query_grouping *groupings[STORE_KEYS_MAX + 1]; /* ends with NULL */
     bool sampled;          /* then the cost can be shown as a count, */
     unsigned sample_value; /* which is this value */

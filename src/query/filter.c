@@ -102,6 +102,11 @@ struct query_filters {
     bool *paths, *threads;
 };
 
+static bool is_alternative(const struct query_matcher *matcher)
+{
+    return !matcher->condition.negated && !matcher->condition.required;
+}
+
 static bool pass_level(struct query_filters *filters, enum query_level level,
                        const struct query_point *point)
 {
@@ -111,8 +116,8 @@ static bool pass_level(struct query_filters *filters, enum query_level level,
             continue;
         bool passes = query_matcher_test(matcher, point) != matcher->condition.negated;
         vector_for_each (other, &filters->matchers) {
-            if (other->condition.grouping == grouping && !other->condition.negated &&
-                !matcher->condition.negated && query_matcher_test(other, point))
+            if (other->condition.grouping == grouping && is_alternative(other) &&
+                is_alternative(matcher) && query_matcher_test(other, point))
                 passes = true;
         }
         if (!passes)

@@ -36,7 +36,7 @@ enum {
 struct query_grouping {
     const char *name;
     enum query_level level;
-    uint64_t (*key)(const struct query_point *point); /* the class */
+    uint64_t (*key)(const struct query_point *point);   /* the class */
     const struct query_attribute *keys[3], *details[5]; /* both end with NULL */
     /* Sets the values by which a filter names the class, the first being its label in a tree.
      * Without this function there is one, the first key column. */

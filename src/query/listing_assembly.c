@@ -37,7 +37,8 @@ static void find_hits(const struct query_listing *listing, struct hits *hits)
     const struct query_path *steps = listing->scope->paths.steps.items;
     for (uint32_t path = 1; path < listing->scope->paths.steps.count; path++) {
         uint32_t step = path;
-        while (!listing->inside[step] && steps[steps[step].parent].location == steps[path].location &&
+        while (!listing->inside[step] &&
+               steps[steps[step].parent].location == steps[path].location &&
                steps[steps[step].parent].frame == steps[step].frame + 1)
             step = steps[step].parent;
         if (listing->inside[step])
@@ -68,7 +69,8 @@ static void add_instruction(struct lister *lister, uint32_t module, uint64_t add
         cost += lister->next->cost;
     }
     struct query_cell *cells = query_table_add_row(table, 0, (double)cost);
-    cells[ADDRESS_COLUMN] = query_text(QUERY_TEXT, arena_format(&table->arena, "0x%" PRIx64, address));
+    cells[ADDRESS_COLUMN] =
+        query_text(QUERY_TEXT, arena_format(&table->arena, "0x%" PRIx64, address));
     if (text)
         cells[ASSEMBLY_COLUMN] = query_text(QUERY_TEXT, arena_text(&table->arena, text));
     cells[COST_COLUMN] = query_metric_cell(scope, 0, false, cost, &lister->listing->whole);
@@ -115,7 +117,8 @@ static int add_hits(struct lister *lister, struct error *error)
         uint64_t start = 0;
         code.size = 0;
         int held =
-            obstacle ? 0 : store_code(store, location->module, location->address, &start, &code, error);
+            obstacle ? 0
+                     : store_code(store, location->module, location->address, &start, &code, error);
         if (held < 0)
             return -1;
         if (held && location->address - start < code.size) {
@@ -146,7 +149,8 @@ int query_list_assembly(const struct query_listing *listing, struct query_table 
     find_hits(listing, &hits);
     int status = 0;
     if (hits.count)
-        status = add_hits(&(struct lister){listing, table, hits.items, hits.items + hits.count}, error);
+        status =
+            add_hits(&(struct lister){listing, table, hits.items, hits.items + hits.count}, error);
     vector_deinit(&hits);
     return status;
 }

@@ -8,10 +8,10 @@
 static bool is_system_library(const char *name)
 {
     static const char *const stems[] = {
-        "ld",       "libc",      "libm",      "libmvec",   "libdl",       "librt",
-        "libpthread", "libgcc_s", "libstdc++", "libc++",    "libc++abi",   "libgfortran",
-        "libquadmath", "libgomp", "libomp",    "libiomp5",  "libifcore",   "libifcoremt",
-        "libimf",   "libsvml",   "libintlc",  "libflang",  "linux-vdso",  "[vdso]",
+        "ld",          "libc",     "libm",      "libmvec",  "libdl",      "librt",
+        "libpthread",  "libgcc_s", "libstdc++", "libc++",   "libc++abi",  "libgfortran",
+        "libquadmath", "libgomp",  "libomp",    "libiomp5", "libifcore",  "libifcoremt",
+        "libimf",      "libsvml",  "libintlc",  "libflang", "linux-vdso", "[vdso]",
     };
     for (size_t i = 0; i < LENGTH(stems); i++) {
         if (text_starts_with(name, stems[i]) && strchr(".-", name[strlen(stems[i])]))
@@ -60,7 +60,8 @@ void query_paths_init(struct query_paths *paths, const struct store *store,
             shown[i] = add_location(paths, store, shown[i], location, words->no_inlines || system);
         /* With no user code above it to take the time, a system function keeps it. */
         bool orphan = !paths->steps.items[shown[i]].location->module && system;
-        paths->of_stack[i] = orphan ? add_location(paths, store, shown[i], location, true) : shown[i];
+        paths->of_stack[i] =
+            orphan ? add_location(paths, store, shown[i], location, true) : shown[i];
     }
 }
 

@@ -7,19 +7,20 @@ int query_check(const struct query_view *view, const struct query_request *reque
                 struct error *error)
 {
     CLEANUP(query_words_deinit) struct query_words words = {0};
-    return query_words_parse(&words, view, request, error);
+    return query_words_parse(&words, view, request, NULL, error);
 }
 
 static int build(const struct query_view *view, const struct query_request *request,
                  const struct query_result *result, struct query_table *table, struct error *error)
 {
     CLEANUP(query_words_deinit) struct query_words words = {0};
-    if (query_words_parse(&words, view, request, error) < 0)
+    if (query_words_parse(&words, view, request, result->part, error) < 0)
         return -1;
     CLEANUP(query_scope_deinit) struct query_scope scope;
     query_scope_init(&scope, view->family, request, &words, result);
     table->title = view->name;
-    if ((words.source_object.grouping ? query_build_listing : view->build)(&scope, table, error) < 0)
+    if ((words.source_object.grouping ? query_build_listing : view->build)(&scope, table, error) <
+        0)
         return -1;
     query_scope_add_notes(&scope, table);
     return 0;

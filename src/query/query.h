@@ -39,6 +39,7 @@ extern const char *const query_call_stack_modes[];
 struct query_result {
     const char *name; /* as the user would give it to -r */
     const struct store *store;
+    const char *part; /* NAME=VALUE: a filter that this result must pass as well; or NULL */
 };
 
 struct query_scope;
@@ -48,7 +49,7 @@ struct query_view {
     const char *help;                  /* one line */
     const struct query_family *family; /* the facts that filters and groupings apply to */
     const char *default_grouping;      /* a comma list; or NULL */
-    bool annotates; /* takes a source object, and then lists code instead */
+    bool annotates;                    /* takes a source object, and then lists code instead */
     /* Adds the columns, and the rows in any order; query_run() does the rest. */
     int (*build)(const struct query_scope *scope, struct query_table *table, struct error *error);
 };

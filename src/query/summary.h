@@ -15,3 +15,6 @@ extern const struct query_section query_times_section, query_hotspots_section,
 void query_summary_add(struct query_table *table, uint32_t level, const char *name,
                        struct query_cell value);
 void query_summary_add_heading(struct query_table *table, const char *name);
+
+/* 0 outside an MPI job. */
+size_t query_count_ranks(const struct store *store);

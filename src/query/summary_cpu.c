@@ -20,7 +20,7 @@ static void add_module_notes(const struct query_sums *modules, struct query_tabl
     }
 }
 
-static size_t count_ranks(const struct store *store)
+size_t query_count_ranks(const struct store *store)
 {
     CLEANUP(map_deinit) struct map ranks = {0};
     vector_for_each (process, &store->processes) {
@@ -61,7 +61,7 @@ static int add_times(const struct query_scope *scope, struct query_table *table,
                       query_share((double)run->complete_stack_count, (double)run->sample_count));
     query_summary_add(table, 0, "Lost Records",
                       query_number(QUERY_COUNT, (double)run->lost_record_count));
-    size_t rank_count = count_ranks(scope->store);
+    size_t rank_count = query_count_ranks(scope->store);
     if (rank_count)
         query_summary_add(table, 0, "Rank Count", query_number(QUERY_COUNT, (double)rank_count));
     return 0;

@@ -11,18 +11,18 @@
 #include "base/buffer.h"
 
 /* X(unit, its name in JSON) */
-#define QUERY_UNITS(X)                                                      \
-    X(QUERY_NULL, "")       /* not measured */                              \
-    X(QUERY_TEXT, "text")   /* any bytes but NUL; "" if nothing applies */  \
-    X(QUERY_SYMBOL, "text") /* a name from the program's code */            \
-    X(QUERY_PATH, "text")   /* its end says the most */                     \
+#define QUERY_UNITS(X)                                                                       \
+    X(QUERY_NULL, "")        /* not measured */                                              \
+    X(QUERY_TEXT, "text")    /* any bytes but NUL; "" if nothing applies */                  \
+    X(QUERY_SYMBOL, "text")  /* a name from the program's code */                            \
+    X(QUERY_PATH, "text")    /* its end says the most */                                     \
     X(QUERY_CALLERS, "text") /* symbols, innermost first, between QUERY_CALLER_SEPARATORs */ \
-    X(QUERY_ID, "id")       /* a whole number that names, such as a rank */ \
-    X(QUERY_COUNT, "count")                                                 \
-    X(QUERY_SECONDS, "seconds")                                             \
-    X(QUERY_BYTES, "bytes")                                                 \
-    X(QUERY_PERCENT, "percent")                                             \
-    X(QUERY_HERTZ, "hertz")                                                 \
+    X(QUERY_ID, "id")        /* a whole number that names, such as a rank */                 \
+    X(QUERY_COUNT, "count")                                                                  \
+    X(QUERY_SECONDS, "seconds")                                                              \
+    X(QUERY_BYTES, "bytes")                                                                  \
+    X(QUERY_PERCENT, "percent")                                                              \
+    X(QUERY_HERTZ, "hertz")                                                                  \
     X(QUERY_MIXED, "mixed") /* of a column whose cells have different units */
 
 #define QUERY_CALLER_SEPARATOR " <- "
@@ -36,7 +36,8 @@ const char *query_unit_name(enum query_unit unit);
 
 static inline bool query_unit_is_text(enum query_unit unit)
 {
-    return unit == QUERY_TEXT || unit == QUERY_SYMBOL || unit == QUERY_PATH || unit == QUERY_CALLERS;
+    return unit == QUERY_TEXT || unit == QUERY_SYMBOL || unit == QUERY_PATH ||
+           unit == QUERY_CALLERS;
 }
 
 struct query_cell {
@@ -57,8 +58,8 @@ struct query_column {
     const char *name;
     enum query_unit unit;
     enum query_column_kind kind;
-    bool additive; /* a row that one of two results lacks has 0 there, not null */
-    bool minor;    /* a text report may leave it out to fit the screen */
+    bool additive;   /* a row that one of two results lacks has 0 there, not null */
+    bool minor;      /* a text report may leave it out to fit the screen */
     bool incidental; /* differs from run to run, so a comparison does not match rows by it */
 };
 
@@ -99,6 +100,7 @@ enum {
 struct query_table {
     const char *title;
     enum query_shape shape;
+    bool compared; /* each metric has become three columns */
     VECTOR(struct query_column) columns;
     VECTOR(struct query_row) rows;
     struct texts notes;

@@ -39,7 +39,7 @@ static uint32_t child_of(struct builder *builder, uint32_t parent, uint32_t item
     uint32_t node = map_add(&builder->children, key, sizeof key, &added) + 1;
     if (added) {
         struct query_node *above = &tree->nodes.items[parent];
-        struct query_node child = {parent, item, above->depth + 1, 0, above->first_child,
+        struct query_node child = {parent,         item, above->depth + 1, 0, above->first_child,
                                    .point = *point};
         above->first_child = node;
         vector_push(&tree->nodes, child);
@@ -92,7 +92,8 @@ static void split_groupings(struct builder *builder)
     const struct query_groupings *asked = &builder->scope->words->groupings;
     for (size_t i = 0; i < asked->count; i++) {
         const struct query_grouping *grouping = asked->items[i];
-        struct query_groupings *part = grouping->level == QUERY_OF_CODE ? &tree->code : &tree->upper;
+        struct query_groupings *part =
+            grouping->level == QUERY_OF_CODE ? &tree->code : &tree->upper;
         part->items[part->count++] = grouping;
     }
     if (!tree->code.count)

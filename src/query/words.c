@@ -205,7 +205,7 @@ static int parse_modes(struct query_words *words, const struct query_view *view,
 }
 
 int query_words_parse(struct query_words *words, const struct query_view *view,
-                      const struct query_request *request, struct error *error)
+                      const struct query_request *request, const char *part, struct error *error)
 {
     if (parse_groupings(&words->groupings, view, &request->group_by, error) < 0)
         return -1;
@@ -214,6 +214,11 @@ int query_words_parse(struct query_words *words, const struct query_view *view,
         if (parse_condition(&condition, view, "-filter", *filter, error) < 0)
             return -1;
         vector_push(&words->conditions, condition);
+    }
+    if (part) {
+        vector_push(&words->conditions, (struct query_condition){.required = true});
+        if (parse_condition(vector_last(&words->conditions), view, "-filter", part, error) < 0)
+            return -1;
     }
     if (request->source_object &&
         parse_source_object(&words->source_object, view, request->source_object, error) < 0)

@@ -21,6 +21,7 @@ struct query_condition {
     const struct query_grouping *grouping;
     const char *value;
     bool negated;
+    bool required; /* not just one of the values allowed for its grouping */
 };
 
 /* It points into the request. */
@@ -35,9 +36,10 @@ struct query_words {
     enum query_stack_mode stack_mode;
 };
 
-/* Fills zeroed words. The caller deinits them, on failure too. */
+/* Fills zeroed words from a request and a result's part, or NULL. The caller deinits them, on
+ * failure too. */
 int query_words_parse(struct query_words *words, const struct query_view *view,
-                      const struct query_request *request, struct error *error);
+                      const struct query_request *request, const char *part, struct error *error);
 void query_words_deinit(struct query_words *words);
 
 /* Appends the parts of a comma list, without the spaces around them and without empty ones. */

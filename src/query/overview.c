@@ -1,0 +1,89 @@
+#include "query/overview.h"
+
+#include "base/map.h"
+#include "query/summary.h"
+#include "query/views.h"
+
+static int sum_sorted(const struct query_scope *scope, struct query_groupings groupings,
+                      struct query_sums *sums, struct error *error)
+{
+    int status = query_sum(scope, &groupings, sums, error);
+    query_sums_sort(sums);
+    return status;
+}
+
+static const char *label(const struct query_grouping *grouping, const struct query_point *point,
+                         struct arena *arena)
+{
+    return query_groupings_label(&(struct query_groupings){{grouping}, 1}, point, arena);
+}
+
+static const char *place_of(const struct query_point *function, const struct query_sums *lines,
+                            struct arena *arena)
+{
+    vector_for_each (line, &lines->classes) {
+        const struct store_frame *frame = line->point.frame;
+        if (frame->function == function->frame->function && frame->file && frame->line)
+            return label(&query_by_source_line, &line->point, arena);
+    }
+    return function->location->module ? label(&query_by_module, function, arena) : "";
+}
+
+static int find_hotspots(const struct query_scope *scope, struct query_overview *overview,
+                         struct error *error)
+{
+    CLEANUP(query_sums_deinit) struct query_sums functions = {0};
+    CLEANUP(query_sums_deinit) struct query_sums lines = {0};
+    CLEANUP(query_sums_deinit) struct query_sums modules = {0};
+    if (sum_sorted(scope, (struct query_groupings){{&query_by_function}, 1}, &functions, error) <
+            0 ||
+        sum_sorted(scope, (struct query_groupings){{&query_by_function, &query_by_source_line}, 2},
+                   &lines, error) < 0 ||
+        sum_sorted(scope, (struct query_groupings){{&query_by_module}, 1}, &modules, error) < 0)
+        return -1;
+    struct arena *arena = &overview->summary.arena;
+    overview->cpu_ns = functions.total.of[0];
+    overview->function_count = MIN(functions.classes.count, QUERY_OVERVIEW_HOTSPOTS);
+    for (size_t i = 0; i < overview->function_count; i++) {
+        const struct query_sum *sum = &functions.classes.items[i];
+        overview->functions[i] =
+            (struct query_hotspot){label(&query_by_function, &sum->point, arena),
+                                   place_of(&sum->point, &lines, arena), sum->values.of[0]};
+    }
+    const struct query_sum *top = modules.classes.items;
+    if (top && top->point.location->module)
+        overview->module = (struct query_hotspot){label(&query_by_module, &top->point, arena), "",
+                                                  top->values.of[0]};
+    return 0;
+}
+
+/* A process that went through an exec counts once. */
+static size_t count_processes(const struct store *store)
+{
+    CLEANUP(map_deinit) struct map processes = {0};
+    vector_for_each (process, &store->processes)
+        map_add(&processes, (uint32_t[]){process->host, process->pid}, 2 * sizeof(uint32_t), NULL);
+    return processes.count;
+}
+
+int query_overview(const struct query_result *result, struct query_overview *overview,
+                   struct error *error)
+{
+    const struct query_request request = {0};
+    CLEANUP(query_words_deinit) struct query_words words = {0};
+    if (query_words_parse(&words, &query_summary_view, &request, result->part, error) < 0)
+        return -1;
+    CLEANUP(query_scope_deinit) struct query_scope scope;
+    query_scope_init(&scope, &query_cpu_family, &request, &words, result);
+    overview->rank_count = query_count_ranks(result->store);
+    overview->process_count = count_processes(result->store);
+    query_scope_add_notes(&scope, &overview->summary);
+    if (query_summary_view.build(&scope, &overview->summary, error) < 0)
+        return -1;
+    return find_hotspots(&scope, overview, error);
+}
+
+void query_overview_deinit(struct query_overview *overview)
+{
+    query_table_deinit(&overview->summary);
+}

@@ -1,0 +1,28 @@
+/* The few facts about a whole run that say the most. */
+#pragma once
+
+#include "query/query.h"
+
+enum {
+    QUERY_OVERVIEW_HOTSPOTS = 5
+};
+
+struct query_hotspot {
+    const char *name;
+    const char *place; /* its costliest line as FILE:LINE, or else its module */
+    uint64_t cpu_ns;
+};
+
+struct query_overview {
+    uint64_t cpu_ns;
+    size_t rank_count, process_count;
+    struct query_hotspot functions[QUERY_OVERVIEW_HOTSPOTS]; /* the costliest first */
+    size_t function_count;
+    struct query_hotspot module; /* the costliest; without a name if there is none */
+    struct query_table summary;  /* it holds the texts */
+};
+
+/* Fills a zeroed overview. The caller deinits it, on failure too. */
+int query_overview(const struct query_result *result, struct query_overview *overview,
+                   struct error *error);
+void query_overview_deinit(struct query_overview *overview);

@@ -1,0 +1,1 @@
+sonde_library(report sonde_query external::jansson)
