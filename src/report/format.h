@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "base/error.h"
 #include "report/screen.h"
 
 struct report_target {
