@@ -36,11 +36,29 @@ static inline double thread_seconds(void)
     return clock_seconds(CLOCK_THREAD_CPUTIME_ID);
 }
 
+struct burn {
+    double planned_at, end;
+    long steps;
+};
+
+/* Plans half of what is left at the speed of the last round. Reading the CPU clock more often would
+ * let the scheduler switch threads between ticks, out of step with any sampler driven by them. */
+static inline int burn_plan(struct burn *burn)
+{
+    double now = thread_seconds();
+    double growth = (burn->end - now) / 2 / (now - burn->planned_at + 1e-9);
+    burn->steps = (long)((double)burn->steps * (growth < 16 ? growth : 16)) + 20000;
+    burn->planned_at = now;
+    return now < burn->end;
+}
+
 /* Computes for `seconds` of this thread's CPU time. A macro, since the time of an inlined function
  * would be reported under that function's name. */
-#define BURN(seconds)                                                                     \
-    for (double burn_end = thread_seconds() + (seconds); thread_seconds() < burn_end;)    \
-        for (volatile int burn_step = 0; burn_step < 300000; burn_step = burn_step + 1) { \
+#define BURN(seconds)                                                                              \
+    for (struct burn burn_state = {0, thread_seconds() + (seconds), 0}; burn_plan(&burn_state);)   \
+        for (unsigned long burn_left = burn_state.steps, burn_value = 3; burn_left; burn_left--) { \
+            burn_value = burn_value * burn_value + 1;                                              \
+            __asm__ volatile("" : "+r"(burn_value));                                               \
         }
 
 /* Tells the test, as "clock NAME SECONDS", what the program measured. It goes to stderr because

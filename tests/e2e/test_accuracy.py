@@ -1,0 +1,84 @@
+"""Times agree with the program's own clocks and with the kernel's account."""
+
+import pytest
+
+from harness import applications
+from harness.expect import assert_total
+
+INTERVALS = pytest.mark.parametrize("options", [[], ["-interval", 1]], ids=["default", "1ms"])
+
+
+@pytest.fixture
+def shares(programs):
+    return programs.build("accuracy/shares.c")
+
+
+def assert_accurate(result, times):
+    """CPU Time is within 2% of the kernel's, and each function's share within 2 points."""
+    assert_total(result, tolerance=0.02)
+    clocks = result.outcome.clocks
+    process_s = clocks.pop("process")
+    expected = {name: 100 * seconds / process_s for name, seconds in clocks.items()}
+    shown = {name: 100 * times.get(name, 0) / result.metric("CPU Time") for name in clocks}
+    assert shown == pytest.approx(expected, abs=2), times
+
+
+@INTERVALS
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_shares_of_c_functions(sonde, programs, compiler, options):
+    program = programs.build("accuracy/shares.c", compiler=compiler)
+    result = sonde.collect(program, "computing", options=options)
+    assert_accurate(result, result.functions())
+    assert list(result.functions())[:3] == ["large", "medium", "small"]
+
+
+@pytest.mark.parametrize("source, flags", [("shares.cpp", "-O3 -g"),
+                                           ("shares.f90", "-O3 -g -fno-inline")])
+def test_shares_of_cpp_and_fortran_functions(sonde, programs, source, flags):
+    result = sonde.collect(programs.build(f"accuracy/{source}", flags=flags))
+    assert_accurate(result, result.functions())
+
+
+@INTERVALS
+def test_time_in_system_calls_goes_to_their_caller(sonde, shares, options):
+    result = sonde.collect(shares, "half_in_system_calls", options=options)
+    assert_accurate(result, result.inclusive())
+
+
+@INTERVALS
+def test_equal_work_costs_the_same_in_serial_and_in_threads(sonde, shares, options):
+    result = sonde.collect(shares, "serial_and_threaded", options=options)
+    assert_accurate(result, result.functions())
+    assert result.metric("Total Thread Count") == 5
+
+
+def test_sleeping_threads_use_no_cpu_time(sonde, shares):
+    result = sonde.collect(shares, "beside_sleepers")
+    assert_total(result, tolerance=0.02)
+    assert result.inclusive().get("sleeper", 0) < 0.01
+    assert 0.5 <= result.metric("Elapsed Time") <= result.outcome.wall_s
+
+
+def test_an_untouched_block_stays_untouched(sonde, shares):
+    result = sonde.collect(shares, "untouched_block")
+    assert_total(result, tolerance=0.02)
+    assert result.outcome.peak_bytes < 500e6
+
+
+def test_an_interval_below_the_kernel_tick_is_delivered(sonde, programs):
+    result = sonde.collect(programs.build("spin.c"), 0.5, options=["-interval", 1])
+    assert result.metric("Sample Count") == pytest.approx(500, rel=0.1)
+
+
+def test_lammps_spends_its_time_where_its_own_timers_say(sonde, shell):
+    result = sonde.collect(*applications.lammps(shell, steps=100))
+    first, second, *_ = result.functions()
+    assert first == "LAMMPS_NS::PairLJCut::compute"
+    assert second.startswith("LAMMPS_NS::NPair") and second.endswith("::build")
+
+    # Its timers read the wall clock, so only their ratio holds on a busy machine, and only roughly.
+    timers = {cells[0].strip(): float(cells[2]) for line in result.outcome.stdout.splitlines()
+              if line.startswith(("Pair ", "Neigh ")) and len(cells := line.split("|")) > 2}
+    times = result.functions()
+    assert times[first] / (times[first] + times[second]) == pytest.approx(
+        timers["Pair"] / (timers["Pair"] + timers["Neigh"]), abs=0.1)
