@@ -67,7 +67,7 @@ def test_an_untouched_block_stays_untouched(sonde, shares):
 
 def test_an_interval_below_the_kernel_tick_is_delivered(sonde, programs):
     result = sonde.collect(programs.build("spin.c"), 0.5, options=["-interval", 1])
-    assert result.metric("Sample Count") == pytest.approx(500, rel=0.1)
+    assert result.metric("Samples") == pytest.approx(500, rel=0.1)
 
 
 def test_lammps_spends_its_time_where_its_own_timers_say(sonde, shell):

@@ -11,6 +11,10 @@ REPOSITORY = Path(__file__).resolve().parents[3]
 INSTALLED_FOLDERS = ("bin", "lib", "libexec", "compat")
 
 
+def build_folder() -> Path:
+    return Path(os.environ.get("SONDE_BUILD") or REPOSITORY / "build").resolve()
+
+
 def copy_readable(source: Path, destination: Path) -> Path:
     shutil.copytree(source, destination, symlinks=True, ignore=shutil.ignore_patterns("*.a"))
     for path in (destination, *destination.rglob("*")):
@@ -40,8 +44,8 @@ class Stage:
         return path
 
     def install(self) -> Path:
-        """Copies the build in $SONDE_BUILD, or else ./build, and returns the copy's `sonde`."""
-        build = Path(os.environ.get("SONDE_BUILD") or REPOSITORY / "build")
+        """Copies the build, and returns the copy's `sonde`."""
+        build = build_folder()
         if not (build / "bin/sonde").exists():
             raise FileNotFoundError(f"{build}/bin/sonde is missing: run scripts/build")
         prefix = self.folder("install")

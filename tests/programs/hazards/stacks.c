@@ -9,7 +9,7 @@ DISTINCT static void count_at(int depth)
     if (depth > 0)
         count_at(depth - 1);
     else
-        for (long i = 0; i < 20000000; i++)
+        for (long i = 0; i < 200000000; i++)
             sink += i;
 }
 

@@ -1,0 +1,16 @@
+"""An area is a function that measures on a workbench and yields figures."""
+
+from typing import Callable, Iterator
+
+from areas import footprint, latency, sampling, size, stacks, unwinding
+from figures import Figure
+from workbench import Workbench
+
+AREAS: dict[str, Callable[[Workbench], Iterator[Figure]]] = {
+    "sampling": sampling.measure,
+    "unwinding": unwinding.measure,
+    "stacks": stacks.measure,
+    "size": size.measure,
+    "latency": latency.measure,
+    "footprint": footprint.measure,
+}
