@@ -10,6 +10,7 @@ from harness.programs import Programs
 from harness.sonde import Sonde
 from harness.stage import REPOSITORY, Stage, remove_tree
 
+PERF_EVENT = "cpu-clock:u"  # all that a user without privileges may sample
 PERF_TIMEOUT_S = 300
 
 
@@ -26,7 +27,7 @@ class Perf:
     def record(self, rate_hz: int, *command: Word, options: Sequence[Word] = ()) -> Outcome:
         """Samples CPU time with stacks. Without BPF events, perf ends a second sooner."""
         self.data.unlink(missing_ok=True)
-        return self.run("record", "--no-bpf-event", "-e", "cpu-clock", "-F", rate_hz,
+        return self.run("record", "--no-bpf-event", "-e", PERF_EVENT, "-F", rate_hz,
                         "--call-graph", "dwarf", *options, "--", *command)
 
     def sample_count(self) -> int:

@@ -3,7 +3,7 @@ from typing import Iterator
 
 from figures import Figure, at_most, at_most_peer_times, interleaved
 from harness import applications
-from workbench import Workbench
+from workbench import PERF_EVENT, Workbench
 
 RATE_HZ = 1000
 # Runs a command and prints when it ended. It runs as an orphan, so that its memory does not count
@@ -20,7 +20,7 @@ def measure(bench: Workbench) -> Iterator[Figure]:
 def empty_program(bench: Workbench) -> Iterator[Figure]:
     ours_s, perf_s = interleaved(
         5, lambda: bench.sonde.collect("/bin/true").outcome.wall_s,
-        lambda: bench.perf.run("record", "/bin/true").wall_s)
+        lambda: bench.perf.run("record", "-e", PERF_EVENT, "/bin/true").wall_s)
     yield Figure("/bin/true, through to the summary", "ms", 1e3 * ours_s, at_most_peer_times(0.1),
                  1e3 * perf_s, "perf record")
 

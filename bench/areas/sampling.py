@@ -40,5 +40,6 @@ def at_rate(bench: Workbench, rate_hz: int) -> Iterator[Figure]:
     base, with_ours, with_perf = interleaved(ROUNDS, alone, ours, perf)
     yield Figure(f"Cost of a sample at {rate_hz} Hz", "us",
                  1e6 * (with_ours - base) / statistics.median(our_rates), at_most_peer_times(1),
-                 1e6 * (with_perf - base) / statistics.median(perf_rates), "perf --call-graph dwarf")
+                 1e6 * (with_perf - base) / statistics.median(perf_rates),
+                 "perf --call-graph dwarf")
     yield Figure("  of which in our handler", "us", 1e6 * statistics.median(handler_s))
