@@ -28,7 +28,7 @@ class Perf:
         """Samples CPU time with stacks. Without BPF events, perf ends a second sooner."""
         self.data.unlink(missing_ok=True)
         return self.run("record", "--no-bpf-event", "-e", PERF_EVENT, "-F", rate_hz,
-                        "--call-graph", "dwarf", *options, "--", *command)
+                        "--call-graph", "dwarf", "--user-callchains", *options, "--", *command)
 
     def sample_count(self) -> int:
         return len(self.run("script", "-F", "tid", "--hide-call-graph").stdout.split())
