@@ -1,0 +1,54 @@
+#!/usr/bin/python3
+"""Usage: .ci/tidy.py BUILD FILE...
+
+Runs clang-tidy on every core: with the build's own flags where it compiles the file, else with
+those of the programs that tests, benchmarks and the demo compile for themselves.
+"""
+
+import json
+import os
+import platform
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+PROGRAM_FLAGS = ["-D_GNU_SOURCE", "-Isrc", "-Itests/programs", "-fopenmp", "-Wall", "-Wextra"]
+FOREIGN_SUFFIXES = tuple(f"_{name}.c" for name in ("x86_64", "aarch64")
+                         if name != platform.machine())
+
+
+def mpi_flags() -> list[str]:
+    if not shutil.which("mpicc.openmpi"):
+        return []
+    folders = subprocess.check_output(["mpicc.openmpi", "-showme:incdirs"], text=True).split()
+    return [f"-isystem{folder}" for folder in folders]
+
+
+def main(build: Path, files: list[Path]) -> int:
+    entries = json.loads((build / "compile_commands.json").read_text())
+    built = {Path(entry["file"]).resolve() for entry in entries}
+    program_flags = PROGRAM_FLAGS + mpi_flags()
+
+    def tidy(file: Path) -> bool:
+        if file.resolve() in built:
+            # The build's compiler may know warnings and options that Clang does not.
+            flags = ["-p", str(build), "--extra-arg=-Wno-unknown-warning-option",
+                     "--extra-arg=-Wno-ignored-optimization-argument"]
+        else:
+            flags = ["--", *program_flags, *(["-std=c++17"] if file.suffix == ".cpp" else [])]
+        done = subprocess.run(["clang-tidy", "--quiet", str(file), *flags], text=True,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        if done.returncode:
+            print(done.stdout, end="", flush=True)
+        return done.returncode == 0
+
+    native = [file for file in files if not file.name.endswith(FOREIGN_SUFFIXES)]
+    native.sort(key=lambda file: -file.stat().st_size)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return 0 if all(list(pool.map(tidy, native))) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1]), [Path(name) for name in sys.argv[2:]]))
