@@ -23,7 +23,6 @@ struct cli_inputs {
     struct query_result results[2];
     struct store *stores[2];
     size_t count;
-    const char *part; /* the filter that NAME.HOST or NAME.RANK stands for, or NULL */
 };
 
 int cli_inputs_open(struct cli_line *line, struct cli_inputs *inputs, struct error *error);

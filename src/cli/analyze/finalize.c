@@ -62,9 +62,6 @@ int cli_inputs_open(struct cli_line *line, struct cli_inputs *inputs, struct err
     if (find_results(line, found, &count, error) < 0)
         return -1;
 
-    if (count > 1 && (found[0].part || found[1].part))
-        return error_usage(error, "only whole results can be compared. Use -filter on both.");
-
     CLEANUP(options_deinit) struct finalize_options options = {0};
     cli_search_dirs(line, &options.search_dirs, &options.source_search_dirs);
     options.no_source = cli_find(line, CLI_NO_SOURCE);
@@ -78,8 +75,8 @@ int cli_inputs_open(struct cli_line *line, struct cli_inputs *inputs, struct err
         inputs->stores[inputs->count++] = store;
         inputs->results[i] = (struct query_result){.name = found[i].name, .store = store};
         if (found[i].part) {
-            inputs->part = part_filter(&line->arena, store, &found[i], error);
-            if (!inputs->part)
+            inputs->results[i].part = part_filter(&line->arena, store, &found[i], error);
+            if (!inputs->results[i].part)
                 return -1;
         }
     }

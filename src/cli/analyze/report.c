@@ -39,16 +39,6 @@ static struct report_options make_options(const struct cli_line *line)
     return options;
 }
 
-static int open_inputs(struct cli_line *line, struct cli_inputs *inputs,
-                       struct query_request *request, struct error *error)
-{
-    if (cli_inputs_open(line, inputs, error) < 0)
-        return -1;
-    if (inputs->part)
-        vector_push(&request->filters, inputs->part);
-    return 0;
-}
-
 static int list_columns(const struct query_table *table, struct error *error)
 {
     CLEANUP(buffer_deinit) struct buffer list = {0};
@@ -72,7 +62,7 @@ int cli_run_report(struct cli_line *line, struct error *error)
 
     CLEANUP(cli_inputs_deinit) struct cli_inputs inputs = {0};
     CLEANUP(query_table_deinit) struct query_table table = {0};
-    if (open_inputs(line, &inputs, &request, error) < 0 ||
+    if (cli_inputs_open(line, &inputs, error) < 0 ||
         query_run(view, &request, inputs.results, inputs.count, &table, error) < 0)
         return -1;
     if (line->intent == CLI_LIST_VALUES)
@@ -93,8 +83,7 @@ int cli_run_export(struct cli_line *line, struct error *error)
     CLEANUP(cli_inputs_deinit) struct cli_inputs inputs = {0};
     /* An export selects its data as the default report does. */
     if (query_check(query_views[0], &request, error) < 0 ||
-        cli_output_init(&output, line, error) < 0 ||
-        open_inputs(line, &inputs, &request, error) < 0 ||
+        cli_output_init(&output, line, error) < 0 || cli_inputs_open(line, &inputs, error) < 0 ||
         export->write(&inputs.results[0], &request, output.stream, stderr, error) < 0)
         return -1;
     return cli_output_commit(&output, error);
