@@ -44,23 +44,18 @@ static const char *part_filter(struct arena *arena, const struct store *store,
     return NULL;
 }
 
-static int find_results(struct cli_line *line, struct cli_result *found, size_t *count,
-                        struct error *error)
-{
-    *count = 0;
-    vector_for_each (argument, &line->arguments)
-        if (argument->option == CLI_RESULT_DIR &&
-            cli_find_result(line, argument->text, &found[(*count)++], error) < 0)
-            return -1;
-    return *count ? 0 : cli_find_result(line, NULL, &found[(*count)++], error);
-}
-
 int cli_inputs_open(struct cli_line *line, struct cli_inputs *inputs, struct error *error)
 {
-    struct cli_result found[LENGTH(inputs->results)];
-    size_t count;
-    if (find_results(line, found, &count, error) < 0)
-        return -1;
+    const char *names[LENGTH(inputs->results)] = {0};
+    size_t named_count = 0;
+    vector_for_each (argument, &line->arguments)
+        if (argument->option == CLI_RESULT_DIR && named_count < LENGTH(names))
+            names[named_count++] = argument->text;
+    size_t count = MAX(named_count, 1);
+    struct cli_result found[LENGTH(names)];
+    for (size_t i = 0; i < count; i++)
+        if (cli_find_result(line, names[i], &found[i], error) < 0)
+            return -1;
 
     CLEANUP(options_deinit) struct finalize_options options = {0};
     cli_search_dirs(line, &options.search_dirs, &options.source_search_dirs);
