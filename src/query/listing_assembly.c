@@ -52,6 +52,8 @@ struct lister {
     const struct query_listing *listing;
     struct query_table *table;
     const struct hit *next, *end;
+    struct store_lines lines; /* of the function being listed */
+    size_t passed_lines;
 };
 
 /* Adds the row of an instruction, which takes the hits in its bytes. */
@@ -60,24 +62,29 @@ static void add_instruction(struct lister *lister, uint32_t module, uint64_t add
 {
     const struct query_scope *scope = lister->listing->scope;
     struct query_table *table = lister->table;
-    const struct store_frame *frame = NULL;
+    struct store_line line = {0};
     uint64_t cost = 0;
     for (; lister->next < lister->end && lister->next->location->module == module &&
            lister->next->location->address - address < size;
          lister->next++) {
-        frame = lister->next->frame;
+        line = (struct store_line){address, lister->next->frame->file, lister->next->frame->line};
         cost += lister->next->cost;
     }
+    while (lister->passed_lines < lister->lines.count &&
+           lister->lines.items[lister->passed_lines].address <= address)
+        lister->passed_lines++;
+    if (lister->passed_lines)
+        line = lister->lines.items[lister->passed_lines - 1];
     struct query_cell *cells = query_table_add_row(table, 0, (double)cost);
     cells[ADDRESS_COLUMN] =
         query_text(QUERY_TEXT, arena_format(&table->arena, "0x%" PRIx64, address));
     if (text)
         cells[ASSEMBLY_COLUMN] = query_text(QUERY_TEXT, arena_text(&table->arena, text));
     cells[COST_COLUMN] = query_metric_cell(scope, 0, false, cost, &lister->listing->whole);
-    if (frame && frame->line) {
-        cells[LINE_COLUMN] = query_number(QUERY_ID, frame->line);
+    if (line.line) {
+        cells[LINE_COLUMN] = query_number(QUERY_ID, line.line);
         cells[FILE_COLUMN] =
-            query_text(QUERY_PATH, file_base_name(scope->store->files.items[frame->file].path));
+            query_text(QUERY_PATH, file_base_name(scope->store->files.items[line.file].path));
     }
 }
 
@@ -115,13 +122,16 @@ static int add_hits(struct lister *lister, struct error *error)
     while (lister->next < lister->end) {
         const struct store_location *location = lister->next->location;
         uint64_t start = 0;
-        code.size = 0;
+        code.size = lister->lines.count = lister->passed_lines = 0;
         int held =
             obstacle ? 0
                      : store_code(store, location->module, location->address, &start, &code, error);
         if (held < 0)
             return -1;
         if (held && location->address - start < code.size) {
+            if (store_code_lines(store, location->module, location->address, &lister->lines,
+                                 error) < 0)
+                return -1;
             add_function(lister, start, buffer_span(&code));
             continue;
         }
@@ -148,9 +158,11 @@ int query_list_assembly(const struct query_listing *listing, struct query_table 
     struct hits hits = {0};
     find_hits(listing, &hits);
     int status = 0;
-    if (hits.count)
-        status =
-            add_hits(&(struct lister){listing, table, hits.items, hits.items + hits.count}, error);
+    if (hits.count) {
+        struct lister lister = {listing, table, hits.items, hits.items + hits.count};
+        status = add_hits(&lister, error);
+        vector_deinit(&lister.lines);
+    }
     vector_deinit(&hits);
     return status;
 }
