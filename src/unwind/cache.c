@@ -5,7 +5,7 @@
 bool unwind_rule_from_row(const struct unwind_row *row, struct unwind_rule *rule)
 {
     rule->cfa_offset = 0;
-    rule->shape = (union unwind_shape){.base = UNWIND_RULE_OUTERMOST, .deepest = 1};
+    rule->shape = UNWIND_RULE_OUTERMOST;
     if (unwind_row_outermost(row))
         return true;
     const struct unwind_place *pc = &row->places[UNWIND_PC];
@@ -15,34 +15,37 @@ bool unwind_rule_from_row(const struct unwind_row *row, struct unwind_rule *rule
         return false;
 
     rule->cfa_offset = (int32_t)row->cfa.offset;
-    if (row->cfa.base == UNWIND_SP)
-        rule->shape.base = UNWIND_RULE_SP;
+    uint64_t base = row->cfa.base == UNWIND_SP ? UNWIND_RULE_SP : UNWIND_RULE_OUTERMOST;
+    uint64_t depths = 0;
+    uint64_t deepest = 1; /* the return address */
     for (unsigned i = 0; i < UNWIND_PRESERVED; i++) {
         if (row->cfa.base == unwind_preserved[i])
-            rule->shape.base = i;
+            base = i;
         const struct unwind_place *place = &row->places[unwind_preserved[i]];
         if (place->kind == UNWIND_SAME)
             continue;
         if (place->kind != UNWIND_AT_OFFSET || place->offset >= 0 || place->offset % 8 ||
             place->offset / 8 < -UINT8_MAX)
             return false;
-        rule->shape.saved[i] = (uint8_t)(-place->offset / 8);
-        rule->shape.deepest = MAX(rule->shape.deepest, rule->shape.saved[i]);
+        uint64_t words = (uint64_t)(-place->offset / 8);
+        depths |= words << 8 * i;
+        deepest = MAX(deepest, words);
     }
-    return rule->shape.base != UNWIND_RULE_OUTERMOST;
+    rule->shape = base | (depths | deepest << 8 * UNWIND_RULE_DEEPEST) << 8;
+    return base != UNWIND_RULE_OUTERMOST;
 }
 
 void unwind_rule_to_row(const struct unwind_rule *rule, struct unwind_row *row)
 {
-    unsigned base = rule->shape.base;
+    unsigned base = unwind_rule_base(rule);
     *row = unwind_row_plain(base < UNWIND_PRESERVED ? unwind_preserved[base] : UNWIND_SP,
                             rule->cfa_offset);
     if (base == UNWIND_RULE_OUTERMOST)
         row->places[UNWIND_PC].kind = UNWIND_UNDEFINED;
     for (unsigned i = 0; i < UNWIND_PRESERVED; i++)
-        if (rule->shape.saved[i])
+        if (unwind_rule_depth(rule, i))
             row->places[unwind_preserved[i]] = (struct unwind_place){
-                .kind = UNWIND_AT_OFFSET, .offset = -8 * (int64_t)rule->shape.saved[i]};
+                .kind = UNWIND_AT_OFFSET, .offset = -(int64_t)unwind_rule_depth(rule, i)};
 }
 
 static void store(struct unwind_cache_entry *entry, uint64_t key, const struct unwind_rule *rule)
@@ -54,7 +57,7 @@ static void store(struct unwind_cache_entry *entry, uint64_t key, const struct u
     atomic_store_explicit(&entry->key, key, memory_order_relaxed);
     atomic_store_explicit(&entry->frame, rule->frame, memory_order_relaxed);
     atomic_store_explicit(&entry->cfa_offset, rule->cfa_offset, memory_order_relaxed);
-    atomic_store_explicit(&entry->shape, rule->shape.word, memory_order_relaxed);
+    atomic_store_explicit(&entry->shape, rule->shape, memory_order_relaxed);
     atomic_store_explicit(&entry->sequence, sequence + 2, memory_order_release);
 }
 

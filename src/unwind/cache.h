@@ -8,26 +8,33 @@
 enum {
     UNWIND_CACHE_SET_BITS = 11,
 
-    /* Values of `base` after the indices of unwind_preserved. */
+    /* A rule's bases, after the indices of unwind_preserved. */
     UNWIND_RULE_SP = UNWIND_PRESERVED,
     UNWIND_RULE_OUTERMOST,
+
+    UNWIND_RULE_ANALYSED = 0x80,            /* from the code, not from tables */
+    UNWIND_RULE_DEEPEST = UNWIND_PRESERVED, /* the index of the deepest word that a rule reads */
 };
 
 /* The row of an ordinary frame. Rarer rows are worked out each time. */
 struct unwind_rule {
     uint64_t frame;
     int32_t cfa_offset;
-    union unwind_shape {
-        struct {
-            uint8_t base : 7;
-            uint8_t analysed : 1;            /* from the code, not from tables */
-            uint8_t deepest;                 /* the largest of `saved`, and at least 1 */
-            uint8_t saved[UNWIND_PRESERVED]; /* words below the CFA; 0 if not saved */
-        };
-        uint64_t word;
-    } shape;
+    /* The low byte holds the CFA's base and UNWIND_RULE_ANALYSED. A byte follows for each preserved
+     * register: how many words below the CFA it was saved, or 0. */
+    uint64_t shape;
 };
-_Static_assert(sizeof(union unwind_shape) == sizeof(uint64_t), "a shape is stored as one word");
+
+static inline unsigned unwind_rule_base(const struct unwind_rule *rule)
+{
+    return rule->shape % UNWIND_RULE_ANALYSED;
+}
+
+/* In bytes below the CFA, by index in unwind_preserved. */
+static inline uint64_t unwind_rule_depth(const struct unwind_rule *rule, unsigned index)
+{
+    return 8 * (rule->shape >> 8 * (index + 1) & UINT8_MAX);
+}
 
 struct unwind_cache_entry {
     _Atomic uint32_t sequence;
@@ -54,10 +61,11 @@ static inline uint64_t unwind_cache_key(uint16_t tag, uint64_t address)
     return ~address ^ (uint64_t)tag << UNWIND_ADDRESS_BITS;
 }
 
+/* Each step of a walk waits for this hash, so it has no multiplication. */
 static inline struct unwind_cache_entry *unwind_cache_set(struct unwind_cache *cache,
                                                           uint64_t address)
 {
-    return cache->sets[address * 0x9e3779b97f4a7c15U >> (64 - UNWIND_CACHE_SET_BITS)];
+    return cache->sets[(address ^ address >> UNWIND_CACHE_SET_BITS) % (1 << UNWIND_CACHE_SET_BITS)];
 }
 
 static inline bool unwind_cache_get(struct unwind_cache *cache, uint16_t tag, uint64_t address,
@@ -74,7 +82,7 @@ static inline bool unwind_cache_get(struct unwind_cache *cache, uint16_t tag, ui
     }
     rule->frame = atomic_load_explicit(&entry->frame, memory_order_relaxed);
     rule->cfa_offset = atomic_load_explicit(&entry->cfa_offset, memory_order_relaxed);
-    rule->shape.word = atomic_load_explicit(&entry->shape, memory_order_relaxed);
+    rule->shape = atomic_load_explicit(&entry->shape, memory_order_relaxed);
     atomic_thread_fence(memory_order_acquire);
     return key && atomic_load_explicit(&entry->sequence, memory_order_relaxed) == (sequence & ~1U);
 }

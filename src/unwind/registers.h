@@ -18,6 +18,7 @@ enum {
     UNWIND_REGISTERS = 17,
 
     UNWIND_PRESERVED = 6,    /* how many registers a callee must preserve, besides SP */
+    UNWIND_FP_INDEX = 1,     /* in unwind_preserved */
     UNWIND_RED_ZONE = 128,   /* bytes below SP that a signal leaves alone */
     UNWIND_RETURN_SLOT = -8, /* where a call leaves its return address, from the CFA */
 };
@@ -28,7 +29,7 @@ static const uint8_t unwind_preserved[UNWIND_PRESERVED] = {UNWIND_RBX, UNWIND_FP
 #endif
 
 struct unwind_registers {
-    uint64_t value[UNWIND_REGISTERS]; /* 0 where it is not known */
+    uint64_t value[UNWIND_REGISTERS]; /* 0 for a preserved one that is not known */
     uint32_t known;                   /* one bit a register */
     bool interrupted;                 /* PC is the next instruction to run, not a return address */
     uint64_t slot;                    /* the stack word that PC came from, or 0 */

@@ -15,7 +15,8 @@ static void remember(struct unwind_target *target, uint64_t address, bool interr
     if (!target->cache || step->first != UNWIND_TABLES || !unwind_frame_module(step->frame) ||
         !unwind_rule_from_row(row, &rule))
         return;
-    rule.shape.analysed = step->method != UNWIND_TABLES;
+    if (step->method != UNWIND_TABLES)
+        rule.shape |= UNWIND_RULE_ANALYSED;
     unwind_cache_put(target->cache, target->cache_tag, address, interrupted, &rule);
 }
 
@@ -27,7 +28,7 @@ static bool recall(struct unwind_target *target, uint64_t address, struct unwind
         return false;
     unwind_rule_to_row(&rule, row);
     step->frame = rule.frame;
-    step->method = rule.shape.analysed ? UNWIND_PROLOGUE : UNWIND_TABLES;
+    step->method = rule.shape & UNWIND_RULE_ANALYSED ? UNWIND_PROLOGUE : UNWIND_TABLES;
     return true;
 }
 

@@ -54,7 +54,7 @@ void unwind_walk_from(struct unwind_target *target, const struct unwind_register
 __attribute__((no_sanitize_address)) static inline uint64_t unwind_load(uint64_t address)
 {
     typedef uint64_t __attribute__((aligned(1), may_alias)) any_word;
-    return *(const any_word *)address; /* NOLINT(performance-no-int-to-ptr) */
+    return *(const any_word *)address;
 }
 
 static inline bool unwind_read_word(struct unwind_target *target, uint64_t address, uint64_t *word)

@@ -9,66 +9,106 @@ enum {
     DOUBTFUL_FRAMES = 3,
 };
 
-/* Follows cached rules over directly readable stack, and returns whether it met the outermost
- * frame. Saved registers are not loaded on the way; only their places are kept. */
-static bool run_cached(const struct unwind_target *target, struct unwind_registers *registers,
-                       struct unwind_walk *walk)
+/* Finishes the walk if cached rules alone can, and otherwise leaves its count alone. Nearly every
+ * frame is found through SP or FP, so this ignores the other registers. */
+__attribute__((noinline)) static bool finish_cached(const struct unwind_target *target,
+                                                    const struct unwind_registers *registers,
+                                                    struct unwind_walk *walk)
 {
-    uint64_t places[UNWIND_PRESERVED];
-    for (unsigned i = 0; i < UNWIND_PRESERVED; i++)
-        places[i] = (uintptr_t)&registers->value[unwind_preserved[i]];
     struct unwind_cache *cache = target->cache;
     const uint16_t tag = target->cache_tag;
-    const uint64_t low = target->direct_low;
-    const uint64_t high = target->direct_high;
     uint64_t address = unwind_instruction(registers);
     uint64_t sp = registers->value[UNWIND_SP];
-    uint64_t slot = registers->slot;
-    uint32_t count = walk->count;
-    union unwind_shape seen = {.word = 0};
-    struct unwind_rule rule;
-    bool outermost = false;
+    uint64_t fp = registers->value[UNWIND_FP];
+    uint64_t *frame = walk->frames + walk->count;
+    const uint64_t *end = walk->frames + walk->capacity;
+    uint64_t *slot = walk->slots ? walk->slots + walk->count : NULL;
+    uint64_t shapes = 0;
+    if (sp < target->direct_low || sp >= target->direct_high || frame == end)
+        return false;
+    if (slot)
+        *slot = registers->slot;
 
-    while (count < walk->capacity && unwind_cache_get(cache, tag, address, &rule)) {
-        walk->frames[count] = rule.frame;
-        if (walk->slots)
-            walk->slots[count] = slot;
-        uint64_t cfa = sp;
-        if (rule.shape.base != UNWIND_RULE_SP) {
-            outermost = rule.shape.base == UNWIND_RULE_OUTERMOST;
-            if (outermost)
+    for (struct unwind_rule rule; unwind_cache_get(cache, tag, address, &rule);) {
+        *frame++ = rule.frame;
+        shapes |= rule.shape;
+        uint64_t cfa = sp + (uint64_t)(int64_t)rule.cfa_offset;
+        unsigned base = unwind_rule_base(&rule);
+        if (__builtin_expect(base != UNWIND_RULE_SP, 0)) {
+            if (base == UNWIND_RULE_OUTERMOST) {
+                walk->count = (uint32_t)(frame - walk->frames);
+                if (shapes & UNWIND_RULE_ANALYSED)
+                    walk->method = MAX(walk->method, UNWIND_PROLOGUE);
+                return true;
+            }
+            if (base != UNWIND_FP_INDEX)
                 break;
-            cfa = unwind_load(places[rule.shape.base]);
+            cfa = fp + (uint64_t)(int64_t)rule.cfa_offset;
         }
-        cfa += (uint64_t)(int64_t)rule.cfa_offset;
-        if (cfa <= sp || cfa > high || cfa < low + 8 * (uint64_t)rule.shape.deepest)
+        if (cfa > target->direct_high || cfa < sp + 8 || frame == end)
             break;
-        if (rule.shape.deepest > 1) {
-#pragma GCC unroll 16
-            for (unsigned i = 0; i < UNWIND_PRESERVED; i++)
-                if (rule.shape.saved[i])
-                    places[i] = cfa - 8 * (uint64_t)rule.shape.saved[i];
+        uint64_t fp_depth = unwind_rule_depth(&rule, UNWIND_FP_INDEX);
+        if (fp_depth) {
+            if (cfa - target->direct_low < fp_depth)
+                break;
+            fp = unwind_load(cfa - fp_depth);
         }
-        seen.word |= rule.shape.word;
         sp = cfa;
-        slot = cfa + (uint64_t)UNWIND_RETURN_SLOT;
-        address = unwind_load(slot) - 1;
-        count++;
+        address = unwind_load(cfa + (uint64_t)UNWIND_RETURN_SLOT) - 1;
+        if (slot)
+            *++slot = cfa + (uint64_t)UNWIND_RETURN_SLOT;
     }
+    return false;
+}
 
-    if (seen.analysed)
-        walk->method = MAX(walk->method, UNWIND_PROLOGUE);
-    if (!outermost && count != walk->count) {
-        struct unwind_registers caller = {.slot = slot};
-        for (unsigned i = 0; i < UNWIND_PRESERVED; i++)
-            if (seen.saved[i] || unwind_register_known(registers, unwind_preserved[i]))
-                unwind_register_set(&caller, unwind_preserved[i], unwind_load(places[i]));
-        unwind_register_set(&caller, UNWIND_SP, sp);
-        unwind_register_set(&caller, UNWIND_PC, address + 1);
-        *registers = caller;
+/* Takes one step by a cached rule, with all the preserved registers, if the stack that it needs can
+ * be read directly. */
+static bool step_cached(const struct unwind_target *target, const struct unwind_rule *rule,
+                        struct unwind_registers *registers)
+{
+    unsigned base = unwind_rule_base(rule);
+    if (base == UNWIND_RULE_OUTERMOST)
+        return false;
+    uint64_t cfa = registers->value[base == UNWIND_RULE_SP ? UNWIND_SP : unwind_preserved[base]] +
+                   (uint64_t)(int64_t)rule->cfa_offset;
+    if (cfa <= registers->value[UNWIND_SP] || cfa > target->direct_high ||
+        cfa < target->direct_low + unwind_rule_depth(rule, UNWIND_RULE_DEEPEST))
+        return false;
+    uint32_t kept = 0;
+    for (unsigned i = 0; i < UNWIND_PRESERVED; i++) {
+        kept |= 1U << unwind_preserved[i];
+        if (unwind_rule_depth(rule, i))
+            unwind_register_set(registers, unwind_preserved[i],
+                                unwind_load(cfa - unwind_rule_depth(rule, i)));
     }
-    walk->count = count + outermost;
-    return outermost;
+    registers->known &= kept;
+    registers->interrupted = false;
+    registers->slot = cfa + (uint64_t)UNWIND_RETURN_SLOT;
+    unwind_register_set(registers, UNWIND_SP, cfa);
+    unwind_register_set(registers, UNWIND_PC, unwind_load(registers->slot));
+    return true;
+}
+
+static void append(struct unwind_walk *walk, uint64_t frame, uint64_t slot)
+{
+    if (walk->slots)
+        walk->slots[walk->count] = slot;
+    walk->frames[walk->count++] = frame;
+}
+
+static void run_cached(const struct unwind_target *target, struct unwind_registers *registers,
+                       struct unwind_walk *walk)
+{
+    struct unwind_rule rule;
+    for (uint64_t slot = registers->slot;
+         walk->count < walk->capacity &&
+         unwind_cache_get(target->cache, target->cache_tag, unwind_instruction(registers), &rule) &&
+         step_cached(target, &rule, registers);
+         slot = registers->slot) {
+        append(walk, rule.frame, slot);
+        if (rule.shape & UNWIND_RULE_ANALYSED)
+            walk->method = MAX(walk->method, UNWIND_PROLOGUE);
+    }
 }
 
 /* `first` is the most certain method that the innermost frame may use. */
@@ -80,8 +120,11 @@ static enum unwind_ending attempt(struct unwind_target *target,
     walk->count = 0;
     walk->method = UNWIND_TABLES;
     for (unsigned scans = 0;; first = UNWIND_TABLES) {
-        if (first == UNWIND_TABLES && target->cache && run_cached(target, &registers, walk))
-            return UNWIND_COMPLETE;
+        if (first == UNWIND_TABLES && target->cache) {
+            if (finish_cached(target, &registers, walk))
+                return UNWIND_COMPLETE;
+            run_cached(target, &registers, walk);
+        }
         if (walk->count == walk->capacity)
             return UNWIND_TOO_DEEP;
 
@@ -94,9 +137,7 @@ static enum unwind_ending attempt(struct unwind_target *target,
         enum unwind_outcome outcome = unwind_step(target, &registers, &step);
         if (outcome == UNWIND_NOT_CODE)
             return UNWIND_CUT;
-        if (walk->slots)
-            walk->slots[walk->count] = slot;
-        walk->frames[walk->count++] = step.frame;
+        append(walk, step.frame, slot);
         if (outcome != UNWIND_STEPPED)
             return outcome == UNWIND_OUTERMOST ? UNWIND_COMPLETE : UNWIND_CUT;
         walk->method = MAX(walk->method, step.method);

@@ -18,5 +18,5 @@ bool unwind_mapped(uint64_t start, uint64_t end);
 
 static inline void *unwind_pointer(uint64_t address)
 {
-    return (void *)address; /* NOLINT(performance-no-int-to-ptr) */
+    return (void *)address;
 }
