@@ -26,3 +26,16 @@ static inline struct timespec clock_timespec(uint64_t time_ns)
 {
     return (struct timespec){(time_t)(time_ns / NS_PER_S), (long)(time_ns % NS_PER_S)};
 }
+
+/* What a CPU clock counts. All but the exact one advance by whole ticks on most kernels. */
+enum clock_part {
+    CLOCK_PART_USER_AND_SYSTEM,
+    CLOCK_PART_USER,
+    CLOCK_PART_EXACT,
+};
+
+/* Linux's number for a CPU clock of a thread of this process; `tid` 0 is the calling thread. */
+static inline clockid_t clock_of_thread(int tid, enum clock_part part)
+{
+    return (clockid_t)(~(unsigned)tid << 3 | 4 | part);
+}

@@ -91,7 +91,8 @@
     F(number, time_ns)                                                                         \
     F(number, ending)           /* enum raw_process_ending */                                  \
     F(number, unsampled_cpu_ns) /* used by threads that the runtime never saw */               \
-    F(number, peak_resident_bytes) /* 0 if unknown */
+    F(number, peak_resident_bytes) /* 0 if unknown */                                          \
+    F(number, sampling_ns)      /* spent in our signal handler, over all its samples */
 
 /* Written before the first stack that lies in the module. */
 #define RAW_MODULE_FIELDS(F)                                                                   \

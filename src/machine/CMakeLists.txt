@@ -1,0 +1,1 @@
+sonde_library(machine sonde_base)

@@ -1,0 +1,183 @@
+/* The spool: memory that one process image shares with its collector. It is never stored, so its
+ * layout may change with any build.
+ *
+ * The runtime writes and never waits. Everything is published by one last store, so a kill at any
+ * instruction leaves only whole items. The collector trusts none of it, since the program can
+ * overwrite it, and takes the layout from the size of the file alone. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The variable that tells the runtime what to do: these numbers, in hexadecimal, each followed by a
+ * comma. */
+#define SPOOL_VARIABLE "SONDE_COLLECTOR"
+#define SPOOL_SETTINGS(X)                                               \
+    X(version) /* SPOOL_VERSION */                                      \
+    X(socket)  /* names the collector's abstract socket */              \
+    X(interval_ns)                                                      \
+    X(tick_ns) /* an interval below it is sampled through perf_event */ \
+    X(signal)                                                           \
+    X(paused_until_ns)                                                  \
+    X(only_pid) /* if not 0, other processes are left alone */
+
+#define SPOOL_DECLARE_SETTING(name) uint64_t name;
+struct spool_settings {
+    SPOOL_SETTINGS(SPOOL_DECLARE_SETTING)
+};
+
+struct spool_address {
+    uint16_t family; /* laid out as the start of a sockaddr_un */
+    char name[8];
+    uint64_t socket;
+} __attribute__((packed));
+
+#define SPOOL_ADDRESS(number) ((struct spool_address){AF_UNIX, "\0sonde-", (number)})
+
+/* All of our preloaded libraries are named so. */
+#define SPOOL_LIBRARY_PREFIX "libsonde-"
+
+/* Asks the collector to drain now. Ignored by default, so it harms no heir to the collector's pid.
+ */
+#define SPOOL_DOORBELL SIGURG
+
+enum {
+    SPOOL_VERSION = 1,
+    SPOOL_MAX_BYTES = 128 << 20, /* of address space: only what is written takes memory */
+    SPOOL_MIN_BYTES = 32 << 10,
+    SPOOL_BLOCK_BYTES = 4096,
+    SPOOL_NAME_BYTES = 16,
+};
+
+/* What went less than well, counted for the collector to explain. */
+enum spool_trouble {
+    SPOOL_NO_TIMER,      /* threads that got no timer */
+    SPOOL_NO_PERF_EVENT, /* threads sampled at the tick, although finer was asked */
+    SPOOL_SIGNAL_HELD,   /* times that sampling stopped while the program kept our signal pending */
+    SPOOL_STACKS_FULL,   /* stacks that did not fit */
+    SPOOL_TROUBLE_COUNT,
+};
+
+/* A place in the spool's text area. */
+struct spool_text {
+    uint32_t offset, size;
+};
+
+struct spool_header {
+    /* Written before the spool is handed over. */
+    uint64_t parent_pid, start_ticks;
+    uint64_t start_ns;
+    uint64_t start_cpu_ns; /* the process's CPU clock, which runs on across exec */
+    struct spool_text executable, command;
+
+    _Atomic uint32_t state; /* enum raw_collection_state, steered by the collector */
+
+    /* Written as the image ends, and taken back if an exec fails. */
+    _Atomic uint32_t ending; /* enum raw_process_ending + 1, or 0 */
+    uint64_t end_ns, end_cpu_ns, peak_resident_bytes;
+
+    _Atomic uint64_t lost_records, sampling_ns;
+    _Atomic uint64_t troubles[SPOOL_TROUBLE_COUNT];
+    _Atomic uint64_t blocks_taken; /* ever */
+    _Atomic uint32_t stacks_used, text_used;
+};
+
+/* Indexed by the unwinder's module number, and published before any stack that lies in it. */
+struct spool_module {
+    _Atomic uint64_t time_ns; /* written last */
+    _Atomic uint64_t unload_ns;
+    uint64_t start, end, bias, inode;
+    struct spool_text path, build_id;
+};
+
+/* Stack 0 is the root. The children of a stack form a digital search tree on their frames' hashes,
+ * so the table needs no index, and takes memory only as it fills. */
+struct spool_stack {
+    uint64_t frame; /* see unwind_frame */
+    uint32_t parent;
+    _Atomic uint32_t child, siblings[2];
+};
+
+/* One writer at a time appends records to a block. The collector frees a block that is closed and
+ * read to its end. */
+struct spool_block {
+    _Atomic uint64_t order; /* from 1, as blocks were taken; 0 while it is free */
+    _Atomic uint32_t used_bytes;
+    _Atomic uint32_t closed;
+};
+
+enum spool_record_type {
+    SPOOL_THREAD = 1,
+    SPOOL_THREAD_NAME,
+    SPOOL_THREAD_CLOCK,
+    SPOOL_SAMPLE,
+};
+
+/* Starts each record. Sizes are multiples of 8. */
+struct spool_record {
+    uint16_t type, size_bytes;
+    uint32_t thread;
+    uint64_t time_ns;
+};
+
+struct spool_thread {
+    struct spool_record record;
+    uint32_t tid, routine_stack;
+};
+
+struct spool_thread_name {
+    struct spool_record record;
+    char name[SPOOL_NAME_BYTES];
+};
+
+/* A reading of a thread's CPU clock, with the weight of the samples that it had kept by then and of
+ * those that it had skipped while paused. */
+struct spool_thread_clock {
+    struct spool_record record;
+    uint64_t cpu_ns, kept_ns, skipped_ns;
+    uint64_t ended;
+};
+
+struct spool_sample {
+    struct spool_record record;
+    uint64_t weight_ns;
+    uint32_t stack;
+    uint16_t ending, method;
+};
+
+/* Where the parts of a mapped spool lie. Each side keeps its own copy. */
+struct spool {
+    struct spool_header *header; /* the start of the mapping */
+    size_t size_bytes;
+    _Atomic uint64_t *blocks_busy; /* one bit a block */
+    struct spool_block *blocks;
+    uint8_t *block_data;
+    struct spool_stack *stacks;
+    struct spool_module *modules;
+    char *text;
+    uint32_t block_count, stack_count, module_count, text_bytes;
+};
+
+/* `size_bytes` is a power of two from SPOOL_MIN_BYTES to SPOOL_MAX_BYTES. */
+static inline struct spool spool_layout(void *mapping, size_t size_bytes)
+{
+    uint8_t *base = mapping;
+    size_t sixteenth = size_bytes / 16;
+    struct spool spool = {
+        .header = mapping,
+        .size_bytes = size_bytes,
+        .blocks_busy = (void *)(base + sizeof(struct spool_header)),
+        .text = (char *)base + sixteenth,
+        .text_bytes = 2 * sixteenth,
+        .modules = (void *)(base + 3 * sixteenth),
+        .module_count = sixteenth / sizeof(struct spool_module),
+        .stacks = (void *)(base + 4 * sixteenth),
+        .stack_count = 4 * sixteenth / sizeof(struct spool_stack),
+        .block_data = base + 8 * sixteenth,
+        .block_count = 8 * sixteenth / SPOOL_BLOCK_BYTES,
+    };
+    spool.blocks = (void *)(spool.blocks_busy + (spool.block_count + 63) / 64);
+    return spool;
+}

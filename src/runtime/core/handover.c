@@ -1,0 +1,122 @@
+#include "runtime/core/handover.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+
+enum {
+    PATIENCE_MS = 1000,
+    ADDRESS_SPACE_SHARE = 32, /* we take at most this fraction of a limited address space */
+};
+
+/* Growing a memfd beyond the file size limit would kill the program with SIGXFSZ. */
+static size_t allowed_bytes(void)
+{
+    struct rlimit file = {0};
+    struct rlimit space = {0};
+    getrlimit(RLIMIT_FSIZE, &file);
+    getrlimit(RLIMIT_AS, &space);
+    size_t size_bytes = SPOOL_MAX_BYTES;
+    while (size_bytes > file.rlim_cur || size_bytes > space.rlim_cur / ADDRESS_SPACE_SHARE)
+        size_bytes /= 2;
+    return size_bytes;
+}
+
+int handover_create_spool(struct spool *spool)
+{
+    size_t size_bytes = allowed_bytes();
+    if (size_bytes < SPOOL_MIN_BYTES)
+        return -1;
+    int descriptor = memfd_create("sonde-spool", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (descriptor < 0)
+        return -1;
+    void *mapping = MAP_FAILED;
+    if (ftruncate(descriptor, (off_t)size_bytes) == 0 &&
+        fcntl(descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0)
+        mapping = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (mapping == MAP_FAILED) {
+        syscall(SYS_close, descriptor);
+        return -1;
+    }
+    madvise(mapping, size_bytes, MADV_DONTDUMP);
+    madvise(mapping, size_bytes, MADV_NOHUGEPAGE);
+    *spool = spool_layout(mapping, size_bytes);
+    return descriptor;
+}
+
+void handover_drop_spool(struct spool *spool)
+{
+    struct spool dropped = *spool;
+    *spool = (struct spool){0};
+    munmap(dropped.header, dropped.size_bytes);
+}
+
+/* After a failure: whether it is one that passes, and there is time left to try again. */
+static bool wait_to_retry(int *waited_ms)
+{
+    if ((errno != EAGAIN && errno != ETOOMANYREFS && errno != EINTR) || ++*waited_ms > PATIENCE_MS)
+        return false;
+    struct timespec millisecond = clock_timespec(NS_PER_MS);
+    syscall(SYS_nanosleep, &millisecond, NULL);
+    return true;
+}
+
+static int connect_to_collector(int link, uint64_t socket_number, pid_t *collector_pid)
+{
+    struct spool_address address = SPOOL_ADDRESS(socket_number);
+    for (int waited_ms = 0; syscall(SYS_connect, link, &address, sizeof address) < 0;) {
+        if (!wait_to_retry(&waited_ms))
+            return -1;
+    }
+    /* Anyone can take the name of a collector that has gone. */
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+    if (getsockopt(link, SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0 || peer.uid != geteuid())
+        return -1;
+    *collector_pid = peer.pid;
+    return 0;
+}
+
+static int send_descriptor(int link, int descriptor)
+{
+    union {
+        struct cmsghdr head;
+        char bytes[CMSG_SPACE(sizeof(int))];
+    } control = {.head = {.cmsg_len = CMSG_LEN(sizeof(int)),
+                          .cmsg_level = SOL_SOCKET,
+                          .cmsg_type = SCM_RIGHTS}};
+    memcpy(CMSG_DATA(&control.head), &descriptor, sizeof descriptor);
+    char byte = 0;
+    struct iovec data = {&byte, 1};
+    struct msghdr message = {
+        .msg_iov = &data,
+        .msg_iovlen = 1,
+        .msg_control = &control,
+        .msg_controllen = sizeof control,
+    };
+    for (int waited_ms = 0; syscall(SYS_sendmsg, link, &message, MSG_NOSIGNAL) < 0;) {
+        if (!wait_to_retry(&waited_ms))
+            return -1;
+    }
+    return 0;
+}
+
+int handover_send(int descriptor, uint64_t socket_number, pid_t *collector_pid)
+{
+    int status = -1;
+    int link = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (link >= 0) {
+        if (connect_to_collector(link, socket_number, collector_pid) == 0)
+            status = send_descriptor(link, descriptor);
+        syscall(SYS_close, link);
+    }
+    syscall(SYS_close, descriptor);
+    return status;
+}

@@ -1,0 +1,14 @@
+/* Makes a spool and passes it to the collector. No descriptor stays open in the program. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "raw/spool.h"
+
+/* Maps the largest spool that the process's limits allow. Returns its descriptor, or -1. */
+int handover_create_spool(struct spool *spool);
+void handover_drop_spool(struct spool *spool);
+
+/* Sends the descriptor and closes it. Waits a second at most, and only for a collector that has
+ * fallen far behind. */
+int handover_send(int descriptor, uint64_t socket_number, pid_t *collector_pid);

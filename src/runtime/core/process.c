@@ -1,0 +1,169 @@
+#include "runtime/core/process.h"
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/procfs.h"
+#include "runtime/core/environment.h"
+#include "runtime/core/handover.h"
+#include "runtime/core/next.h"
+#include "runtime/core/signals.h"
+#include "runtime/core/stacks.h"
+#include "runtime/core/thread.h"
+#include "runtime/core/writer.h"
+#include "unwind/local.h"
+
+struct process process;
+
+static bool parse_settings(const char *text, struct spool_settings *settings)
+{
+    char *end = NULL;
+#define PARSE_SETTING(name)                    \
+    settings->name = strtoull(text, &end, 16); \
+    if (*end != ',')                           \
+        return false;                          \
+    text = end + 1;
+    SPOOL_SETTINGS(PARSE_SETTING)
+    return !*text && settings->version == SPOOL_VERSION && settings->interval_ns;
+}
+
+static void describe_image(struct spool_header *header)
+{
+    char text[2048];
+    ssize_t length = readlink("/proc/self/exe", text, sizeof text);
+    header->executable = writer_add_text(text, MAX(length, 0));
+    length = (ssize_t)procfs_read("/proc/self/cmdline", text,
+                                  MIN(sizeof text, process.spool.text_bytes / 8));
+    header->command = writer_add_text(text, length);
+
+    struct procfs_stat stat = {0};
+    procfs_read_stat("/proc/self/stat", &stat);
+    header->start_ticks = stat.start_ticks;
+    header->parent_pid = getppid();
+    header->start_ns = clock_now_ns();
+    header->start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+/* Gives this image a spool that the collector knows of. */
+static bool join_collection(enum raw_collection_state state)
+{
+    process.pid = getpid();
+    if (process.settings.only_pid && process.settings.only_pid != (uint64_t)process.pid)
+        return false;
+    int descriptor = handover_create_spool(&process.spool);
+    if (descriptor < 0)
+        return false;
+    process.spool.header->state = state;
+    describe_image(process.spool.header);
+    if (handover_send(descriptor, process.settings.socket, &process.collector_pid) == 0)
+        return true;
+    handover_drop_spool(&process.spool);
+    return false;
+}
+
+static void restart_in_child(void)
+{
+    if (!process.spool.header)
+        return;
+    KEEP_ERRNO;
+    enum raw_collection_state state = process.spool.header->state;
+    handover_drop_spool(&process.spool);
+    unwind_local_after_fork();
+    struct thread *survivor = thread_forget_all();
+    if (state != RAW_STOPPED && join_collection(state))
+        thread_begin_first(survivor);
+}
+
+void process_start(void)
+{
+    static atomic_flag started;
+    if (atomic_flag_test_and_set(&started))
+        return;
+    KEEP_ERRNO;
+    next_find_all();
+    struct spool_settings settings;
+    const char *text = environment_find(environ, SPOOL_VARIABLE);
+    if (!text || !parse_settings(text, &settings) || unwind_local_init() < 0)
+        return;
+    process.settings = settings;
+    environment_remember();
+    prctl(PR_GET_NAME, process.name);
+    if (thread_prepare() < 0 || pthread_atfork(NULL, NULL, restart_in_child) != 0)
+        return;
+    if (!join_collection(clock_now_ns() < settings.paused_until_ns ? RAW_PAUSED : RAW_RUNNING))
+        return;
+    signals_take((int)settings.signal);
+    struct thread *main_thread = thread_create();
+    if (main_thread)
+        unwind_thread_init(&main_thread->unwind, 0);
+    thread_begin_first(main_thread);
+}
+
+bool process_is_profiled(void)
+{
+    return process.spool.header && process.pid == getpid();
+}
+
+void process_ends(enum raw_process_ending ending)
+{
+    if (!process_is_profiled())
+        return;
+    KEEP_ERRNO;
+    struct spool_header *header = process.spool.header;
+    header->end_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    thread_save_all_clocks();
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    header->peak_resident_bytes = (uint64_t)usage.ru_maxrss * 1024;
+    header->end_ns = clock_now_ns();
+    header->ending = ending + 1;
+}
+
+void process_goes_on(void)
+{
+    if (process_is_profiled())
+        process.spool.header->ending = 0;
+}
+
+static void note_exit(int status, void *unused)
+{
+    (void)status;
+    (void)unused;
+    process_ends(RAW_PROCESS_EXITED);
+}
+
+__attribute__((constructor)) static void start_with_library(void)
+{
+    process_start();
+    /* Registered before the program's handlers and the loader's, so it runs after every destructor.
+     */
+    if (process.spool.header)
+        on_exit(note_exit, NULL);
+}
+
+EXPORT void _exit(int status)
+{
+    process_ends(RAW_PROCESS_EXITED);
+    NEXT(_exit)(status);
+    __builtin_unreachable();
+}
+
+EXPORT void _Exit(int status)
+{
+    _exit(status);
+}
+
+/* dlopen needs no wrapper, and must have none: it searches the RUNPATH of its caller. */
+EXPORT int dlclose(void *handle)
+{
+    if (!process.spool.header)
+        return NEXT(dlclose)(handle);
+    unwind_local_unload_begin();
+    int result = NEXT(dlclose)(handle);
+    KEEP_ERRNO;
+    unwind_local_unload_end();
+    stacks_note_unloads();
+    return result;
+}

@@ -1,0 +1,149 @@
+#include "runtime/core/sampler.h"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/perf_clock.h"
+#include "runtime/core/process.h"
+#include "runtime/core/thread.h"
+
+static uint64_t timer_period_ns(void)
+{
+    return MAX(process.settings.interval_ns, process.settings.tick_ns);
+}
+
+static uint64_t read_system_ns(void)
+{
+    uint64_t user_ns = clock_read_ns(clock_of_thread(0, CLOCK_PART_USER));
+    return clock_read_ns(clock_of_thread(0, CLOCK_PART_USER_AND_SYSTEM)) - user_ns;
+}
+
+/* By system call: older C libraries keep timers in librt, which the program may not load. */
+static bool start_timer(struct sampler *sampler, pid_t tid)
+{
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID,
+        .sigev_signo = (int)process.settings.signal,
+        .sigev_value.sival_ptr = &process,
+        ._sigev_un._tid = tid,
+    };
+    if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer) < 0)
+        return false;
+    /* The kernel looks at timers once a tick. A random start, less that tick, gives a thread that
+     * is shorter than the period its fair chance of a sample. */
+    uint64_t spread_ns = timer_period_ns() - process.settings.tick_ns;
+    struct itimerspec times = {
+        .it_interval = clock_timespec(timer_period_ns()),
+        .it_value = clock_timespec(1 + hash_number(clock_now_ns()) % (spread_ns + 1)),
+    };
+    syscall(SYS_timer_settime, sampler->timer, 0, &times, NULL);
+    return true;
+}
+
+static bool start_event(struct sampler *sampler, pid_t tid)
+{
+    int descriptor = perf_clock_open(process.settings.interval_ns);
+    if (descriptor < 0)
+        return false;
+    struct f_owner_ex owner = {F_OWNER_TID, tid};
+    void *page = MAP_FAILED;
+    if (fcntl(descriptor, F_SETOWN_EX, &owner) == 0 &&
+        fcntl(descriptor, F_SETSIG, (int)process.settings.signal) == 0 &&
+        fcntl(descriptor, F_SETFL, O_ASYNC) == 0)
+        page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, descriptor, 0);
+    if (page != MAP_FAILED) {
+        sampler->system_ns = read_system_ns();
+        sampler->event_descriptor = descriptor;
+        sampler->event_page = page;
+        ioctl(descriptor, PERF_EVENT_IOC_ENABLE, 0);
+    }
+    syscall(SYS_close, descriptor);
+    return page != MAP_FAILED;
+}
+
+void sampler_start(struct sampler *sampler)
+{
+    pid_t tid = (pid_t)syscall(SYS_gettid);
+    if (process.settings.interval_ns < process.settings.tick_ns && !start_event(sampler, tid))
+        process_count_trouble(SPOOL_NO_PERF_EVENT);
+    sampler->has_timer = start_timer(sampler, tid);
+    if (!sampler->has_timer)
+        process_count_trouble(SPOOL_NO_TIMER);
+}
+
+void sampler_stop(struct sampler *sampler)
+{
+    /* Cleared first, because the handler may come here too. */
+    bool had_timer = __atomic_exchange_n(&sampler->has_timer, false, __ATOMIC_SEQ_CST);
+    void *page = __atomic_exchange_n(&sampler->event_page, NULL, __ATOMIC_SEQ_CST);
+    if (had_timer)
+        syscall(SYS_timer_delete, sampler->timer);
+    if (page)
+        munmap(page, getpagesize());
+}
+
+static uint64_t timer_weight_ns(struct sampler *sampler, const siginfo_t *signal)
+{
+    if (!sampler->event_page)
+        return (1 + (uint64_t)signal->si_overrun) * timer_period_ns();
+    /* A tick between the two readings inflates them; the next reading then falls short. */
+    uint64_t before_ns = sampler->system_ns;
+    sampler->system_ns = MAX(read_system_ns(), before_ns);
+    return sampler->system_ns - before_ns;
+}
+
+static void take_sample(struct thread *thread, const ucontext_t *context, uint64_t weight_ns)
+{
+    struct sampler *sampler = &thread->sampler;
+    struct spool_sample sample = {WRITER_RECORD(SPOOL_SAMPLE, sample, thread->number)};
+    sampler->owed_ns += weight_ns;
+    if (sample.record.time_ns < sampler->rest_until_ns)
+        return;
+
+    struct unwind_walk walk = {.frames = thread->frames, .capacity = STACKS_DEPTH_MAX};
+    unwind_local_signal(&thread->unwind, context, &walk);
+    sample.stack = stacks_intern(&thread->path, walk.frames, walk.count);
+    sample.ending = walk.ending;
+    sample.method = walk.method;
+    sample.weight_ns = sampler->owed_ns;
+    sampler->owed_ns = 0;
+    if (writer_add(&thread->writer, &sample.record))
+        sampler->kept_ns += sample.weight_ns;
+
+    /* Now and then, so that a killed program's threads have their names. */
+    sampler->sample_count++;
+    if (powerof2(sampler->sample_count))
+        thread_check_name(thread);
+
+    /* However short the interval and deep the stack, the program keeps most of its time. */
+    uint64_t end_ns = clock_now_ns();
+    uint64_t cost_ns = end_ns - sample.record.time_ns;
+    sampler->rest_until_ns = end_ns + MIN(2 * cost_ns, process.settings.tick_ns / 2);
+    atomic_fetch_add_explicit(&process.spool.header->sampling_ns, cost_ns, memory_order_relaxed);
+}
+
+bool sampler_handle(const siginfo_t *signal, const ucontext_t *context)
+{
+    struct thread *thread = thread_current;
+    bool from_timer = signal->si_code == SI_TIMER && signal->si_value.sival_ptr == &process;
+    bool from_event = signal->si_code == POLL_IN &&
+                      process.settings.interval_ns < process.settings.tick_ns &&
+                      (!thread || signal->si_fd == thread->sampler.event_descriptor);
+    if (!thread || !(from_timer || from_event))
+        return from_timer || from_event;
+
+    struct sampler *sampler = &thread->sampler;
+    uint64_t weight_ns =
+        from_timer ? timer_weight_ns(sampler, signal) : process.settings.interval_ns;
+    uint32_t state = process.spool.header->state;
+    if (state == RAW_STOPPED)
+        sampler_stop(sampler);
+    else if (state == RAW_PAUSED)
+        sampler->skipped_ns += weight_ns;
+    else if (weight_ns)
+        take_sample(thread, context, weight_ns);
+    return true;
+}

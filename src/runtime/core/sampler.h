@@ -1,0 +1,30 @@
+/* Samples one thread. A CPU timer signals it as it returns to user code, so no system call is ever
+ * interrupted and system time lands on its caller. That timer cannot beat the kernel tick; for
+ * finer intervals a perf_event samples user time, and the timer keeps the system time.
+ *
+ * Each function runs on the sampler's own thread, and is safe in a signal handler. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+struct sampler {
+    bool has_timer;
+    int timer;
+    void *event_page; /* keeps the perf_event alive without a descriptor; NULL if there is none */
+    int event_descriptor; /* long closed, but its signals still carry the number */
+    uint64_t system_ns;   /* the system time that has been sampled, where there is a perf_event */
+
+    uint64_t sample_count;
+    uint64_t kept_ns, skipped_ns; /* weight recorded, and left out while paused */
+    uint64_t owed_ns;             /* weight that passes to the next sample */
+    uint64_t rest_until_ns;
+};
+
+void sampler_start(struct sampler *sampler);
+void sampler_stop(struct sampler *sampler);
+
+/* Takes a sample if the signal is a sampler's. False if it is the program's own. */
+bool sampler_handle(const siginfo_t *signal, const ucontext_t *context);

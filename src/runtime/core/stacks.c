@@ -1,0 +1,97 @@
+#include "runtime/core/stacks.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "runtime/core/process.h"
+#include "runtime/core/writer.h"
+#include "unwind/local.h"
+
+/* Two threads may both get here for one module. They write equal contents. */
+static void announce_module(uint32_t number)
+{
+    if (!number || number >= process.spool.module_count || process.spool.modules[number].time_ns)
+        return;
+    const struct unwind_local_module *module = unwind_local_module(number);
+    if (!module)
+        return;
+    struct spool_module *entry = &process.spool.modules[number];
+    entry->start = module->start;
+    entry->end = module->end;
+    entry->bias = module->bias;
+    entry->inode = module->inode;
+    entry->path = writer_add_text(module->path, strlen(module->path));
+    entry->build_id = writer_add_text(module->build_id, module->build_id_size);
+    entry->time_ns = clock_now_ns();
+    writer_ring(); /* so that the collector opens the file before anyone replaces it */
+}
+
+void stacks_note_unloads(void)
+{
+    for (uint32_t number = 1; number < process.spool.module_count; number++) {
+        const struct unwind_local_module *module = unwind_local_module(number);
+        if (!module)
+            break;
+        struct spool_module *entry = &process.spool.modules[number];
+        if (!module->loaded && entry->time_ns && !entry->unload_ns)
+            entry->unload_ns = clock_now_ns();
+    }
+}
+
+/* A stack that nothing links to yet, or 0. */
+static uint32_t new_stack(uint32_t parent, uint64_t frame)
+{
+    const struct spool *spool = &process.spool;
+    if (spool->header->stacks_used + 1 >= spool->stack_count)
+        return 0;
+    uint32_t number = ++spool->header->stacks_used;
+    if (!number || number >= spool->stack_count)
+        return 0;
+    announce_module(unwind_frame_module(frame));
+    spool->stacks[number].frame = frame;
+    spool->stacks[number].parent = parent;
+    return number;
+}
+
+uint32_t stacks_child(uint32_t parent, uint64_t frame)
+{
+    const struct spool *spool = &process.spool;
+    _Atomic uint32_t *link = &spool->stacks[parent].child;
+    uint64_t turns = hash_number(frame);
+    uint32_t spare = 0;
+    /* Bounded, like the numbers that it follows, in case the program has overwritten the table. */
+    for (int depth = 0; depth < 64; depth++, turns >>= 1) {
+        uint32_t found = atomic_load_explicit(link, memory_order_acquire);
+        if (!found) {
+            spare = spare ? spare : new_stack(parent, frame);
+            if (!spare)
+                break;
+            if (atomic_compare_exchange_strong(link, &found, spare))
+                return spare;
+        }
+        if (found >= spool->stack_count)
+            break;
+        if (spool->stacks[found].frame == frame)
+            return found;
+        link = &spool->stacks[found].siblings[turns & 1];
+    }
+    process_count_trouble(SPOOL_STACKS_FULL);
+    return 0;
+}
+
+uint32_t stacks_intern(struct stacks_path *path, const uint64_t *frames, uint32_t count)
+{
+    uint32_t depth = 0;
+    while (depth < MIN(count, path->depth) && path->steps[depth].frame == frames[count - 1 - depth])
+        depth++;
+    uint32_t stack = depth ? path->steps[depth - 1].stack : 0;
+    for (; depth < count; depth++) {
+        uint64_t frame = frames[count - 1 - depth];
+        stack = stacks_child(stack, frame);
+        if (!stack)
+            break;
+        path->steps[depth].frame = frame;
+        path->steps[depth].stack = stack;
+    }
+    path->depth = depth;
+    return stack;
+}

@@ -1,0 +1,203 @@
+#include "runtime/core/thread.h"
+
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+
+#include "base/clock.h"
+#include "base/procfs.h"
+#include "runtime/core/next.h"
+#include "runtime/core/process.h"
+#include "runtime/core/signals.h"
+
+enum {
+    /* Far more than our handler needs, because the program's own handlers may run on it. */
+    SIGNAL_STACK_BYTES = 256 * 1024,
+    GUARD_BYTES = 64 * 1024, /* the largest page size */
+};
+
+__thread struct thread *thread_current;
+
+static pthread_key_t ending_key;
+static struct thread *_Atomic made; /* only grows, so it can be read without the lock */
+static struct thread *free_threads;
+static atomic_flag free_lock;
+static _Atomic uint32_t last_number;
+
+static void lock_free_threads(void)
+{
+    while (atomic_flag_test_and_set(&free_lock))
+        sched_yield();
+}
+
+static struct thread *map_thread(void)
+{
+    size_t size_bytes = GUARD_BYTES + SIGNAL_STACK_BYTES + sizeof(struct thread);
+    char *mapping = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    mprotect(mapping, GUARD_BYTES, PROT_NONE);
+    struct thread *thread = (void *)(mapping + GUARD_BYTES + SIGNAL_STACK_BYTES);
+    thread->signal_stack = (stack_t){.ss_sp = mapping + GUARD_BYTES, .ss_size = SIGNAL_STACK_BYTES};
+    thread->next_made = made;
+    while (!atomic_compare_exchange_weak(&made, &thread->next_made, thread))
+        continue;
+    return thread;
+}
+
+struct thread *thread_create(void)
+{
+    lock_free_threads();
+    struct thread *thread = free_threads;
+    if (thread)
+        free_threads = thread->next_free;
+    atomic_flag_clear(&free_lock);
+    return thread ? thread : map_thread();
+}
+
+/* The writer keeps its block, so a stream of short threads fills few of them. */
+void thread_destroy(struct thread *thread)
+{
+    lock_free_threads();
+    thread->next_free = free_threads;
+    free_threads = thread;
+    atomic_flag_clear(&free_lock);
+}
+
+static void record_name(struct writer *writer, struct thread *thread, const char *name)
+{
+    if (!*name || memcmp(name, thread->name, SPOOL_NAME_BYTES) == 0)
+        return;
+    struct spool_thread_name record = {WRITER_RECORD(SPOOL_THREAD_NAME, record, thread->number)};
+    memcpy(record.name, name, SPOOL_NAME_BYTES);
+    if (writer_add(writer, &record.record))
+        memcpy(thread->name, name, SPOOL_NAME_BYTES);
+}
+
+void thread_check_name(struct thread *thread)
+{
+    char name[SPOOL_NAME_BYTES] = "";
+    prctl(PR_GET_NAME, name);
+    record_name(&thread->writer, thread, name);
+}
+
+static void record_clock(struct writer *writer, const struct thread *thread, pid_t tid, bool ended)
+{
+    uint64_t cpu_ns = clock_read_ns(clock_of_thread(tid, CLOCK_PART_EXACT));
+    if (cpu_ns <= thread->start_cpu_ns)
+        return; /* it ended just now */
+    struct spool_thread_clock record = {
+        WRITER_RECORD(SPOOL_THREAD_CLOCK, record, thread->number),
+        .cpu_ns = cpu_ns - thread->start_cpu_ns,
+        .kept_ns = thread->sampler.kept_ns,
+        .skipped_ns = thread->sampler.skipped_ns,
+        .ended = ended,
+    };
+    writer_add(writer, &record.record);
+}
+
+static void read_name(pid_t tid, char name[SPOOL_NAME_BYTES + 1])
+{
+    static const char folder[] = "/proc/self/task/";
+    char path[] = "/proc/self/task/0123456789/comm";
+    char *start = strrchr(path, '/');
+    for (; tid; tid /= 10)
+        *--start = (char)('0' + tid % 10);
+    start -= sizeof folder - 1;
+    memcpy(start, folder, sizeof folder - 1);
+    size_t length = procfs_read(start, name, SPOOL_NAME_BYTES + 1);
+    if (length)
+        name[length - 1] = 0;
+}
+
+void thread_save_all_clocks(void)
+{
+    struct writer writer = {0};
+    for (struct thread *thread = made; thread; thread = thread->next_made) {
+        pid_t tid = thread->tid;
+        if (!tid)
+            continue;
+        char name[SPOOL_NAME_BYTES + 1] = "";
+        record_clock(&writer, thread, tid, false);
+        read_name(tid, name);
+        record_name(&writer, thread, name);
+    }
+    writer_close(&writer);
+}
+
+static void end_thread(void *unused)
+{
+    (void)unused;
+    struct thread *thread = thread_current;
+    if (!thread || !process_is_profiled())
+        return;
+    KEEP_ERRNO;
+    sampler_stop(&thread->sampler);
+    thread_current = NULL;
+    atomic_signal_fence(memory_order_seq_cst);
+    thread_check_name(thread);
+    record_clock(&thread->writer, thread, thread->tid, true);
+    thread->tid = 0;
+    signals_leave_thread(thread);
+    thread_destroy(thread);
+}
+
+int thread_prepare(void)
+{
+    return pthread_key_create(&ending_key, end_thread) == 0 ? 0 : -1;
+}
+
+static void begin(struct thread *thread, uint32_t routine_stack, uint64_t start_cpu_ns)
+{
+    thread->number = ++last_number;
+    thread->start_cpu_ns = start_cpu_ns;
+    thread->sampler = (struct sampler){0};
+    memcpy(thread->name, process.name, SPOOL_NAME_BYTES);
+    thread->tid = (pid_t)syscall(SYS_gettid);
+    struct spool_thread record = {WRITER_RECORD(SPOOL_THREAD, record, thread->number), thread->tid,
+                                  routine_stack};
+    writer_add(&thread->writer, &record.record);
+
+    pthread_setspecific(ending_key, thread);
+    signals_enter_thread(thread);
+    thread_current = thread;
+    sampler_start(&thread->sampler);
+}
+
+void thread_begin(struct thread *thread)
+{
+    KEEP_ERRNO;
+    unwind_thread_init(&thread->unwind, thread->stack_bytes);
+    begin(thread, stacks_child(0, unwind_local_frame((uintptr_t)thread->routine)), 0);
+}
+
+void thread_begin_first(struct thread *thread)
+{
+    if (thread)
+        begin(thread, 0, process.spool.header->start_cpu_ns);
+}
+
+struct thread *thread_forget_all(void)
+{
+    struct thread *survivor = thread_current;
+    thread_current = NULL;
+    last_number = 0;
+    free_threads = NULL;
+    atomic_flag_clear(&free_lock);
+    for (struct thread *thread = made; thread; thread = thread->next_made) {
+        thread->tid = 0;
+        thread->writer = (struct writer){0};
+        thread->path.depth = 0;
+        if (thread != survivor)
+            thread_destroy(thread);
+    }
+    if (survivor) {
+        signals_leave_thread(survivor);
+        return survivor;
+    }
+    survivor = thread_create();
+    if (survivor)
+        survivor->unwind = (struct unwind_thread){0}; /* we never saw where its stack lies */
+    return survivor;
+}
