@@ -28,6 +28,7 @@ enum binary_grade {
     BINARY_SYMBOL,
     BINARY_LINE,
     BINARY_DEBUG_DATA,
+    BINARY_GRADE_COUNT,
 };
 
 struct binary_place {

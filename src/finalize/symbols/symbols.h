@@ -2,7 +2,7 @@
  *
  * Questions are answered from the folder where it can, and else from a binary with the recorded id;
  * those answers join the folder. So a result keeps its names after a rebuild or a move. Whatever is
- * handed out stays valid and unchanged until symbols_close. Texts are never NULL. */
+ * handed out stays valid until symbols_close. Texts are never NULL. */
 #pragma once
 
 #include "binary/binary.h"
@@ -20,18 +20,20 @@ void symbols_close(struct symbols *symbols);
 uint32_t symbols_add_module(struct symbols *symbols, const struct raw_module *module);
 
 /* The functions around an address: at least one, the innermost inlined one first. Within a module,
- * equal functions have equal pointers, and so have equal paths of source files. */
+ * equal functions have equal pointers, and so have equal paths of source files. A function's
+ * start address is final only once every address has been located. */
 struct symbols_frames {
     const struct binary_frame *items;
     size_t count;
 };
 
 /* `address` is as the module's file spells it, without the bias. It is taken literally: for a
- * caller, pass an address inside the call, such as the return address less 1. */
+ * caller, pass an address inside the call, such as the return address less 1. The source files of
+ * the frames are kept. */
 struct symbols_frames symbols_locate(struct symbols *symbols, uint32_t module, uint64_t address);
 
-/* Says that samples fell on the address itself, so that its function's code, its lines and their
- * source files are kept. Repeating it is cheap. */
+/* Says that samples fell on the address itself, so that its function's code and lines are kept.
+ * Repeating it is cheap. */
 void symbols_mark_sampled(struct symbols *symbols, uint32_t module, uint64_t address);
 
 /* The rest is for when every address has been located and marked. */
