@@ -110,10 +110,11 @@ void binary_locate(struct binary *binary, uint64_t address, struct binary_place 
 
     struct binary_lines lines = {0};
     binary_lines(binary, address, address + 1, &lines);
-    if (lines.count) {
+    if (binary->debug_data && lines.count) {
         place->frames.items[0].file = lines.items[0].file;
         place->frames.items[0].line = lines.items[0].line;
-        place->grade = MAX(place->grade, BINARY_LINE);
+        place->grade =
+            debug_data_lacks_unit(binary->debug_data, address) ? BINARY_LINE : BINARY_DEBUG_DATA;
     }
     vector_deinit(&lines);
 }

@@ -26,7 +26,7 @@ struct binary_frame {
 enum binary_grade {
     BINARY_UNNAMED,
     BINARY_SYMBOL,
-    BINARY_LINE,
+    BINARY_LINE, /* the rest of the debug data is in a .dwo file that is missing */
     BINARY_DEBUG_DATA,
     BINARY_GRADE_COUNT,
 };

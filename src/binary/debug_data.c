@@ -245,15 +245,30 @@ static void reverse_frames(struct binary_place *place)
     }
 }
 
+/* The root of the unit that describes the functions at the address, which may be a split one. */
+static bool find_full_root(struct debug_data *data, uint64_t address, Dwarf_Die *found)
+{
+    const Dwarf_Die *root = root_at(data, address);
+    uint8_t type;
+    if (!root || dwarf_cu_info(root->cu, NULL, &type, NULL, found, NULL, NULL, NULL) != 0)
+        return false;
+    if (type != DW_UT_skeleton)
+        *found = *root;
+    return found->addr != NULL;
+}
+
+bool debug_data_lacks_unit(struct debug_data *data, uint64_t address)
+{
+    Dwarf_Die root;
+    return !find_full_root(data, address, &root);
+}
+
 bool debug_data_locate(struct debug_data *data, uint64_t address, struct binary_place *place)
 {
-    Dwarf_Die *root = root_at(data, address);
-    Dwarf_Die split;
-    uint8_t type;
-    if (!root || dwarf_cu_info(root->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0)
+    Dwarf_Die root;
+    if (!find_full_root(data, address, &root))
         return false;
-    struct debug_unit *unit =
-        debug_unit_of(data, type == DW_UT_skeleton && split.addr ? &split : root);
+    struct debug_unit *unit = debug_unit_of(data, &root);
     const struct debug_range *piece = range_at(&unit->functions, address);
     if (!piece)
         return false;

@@ -247,8 +247,8 @@ const char *symbols_problem(struct symbols *symbols, uint32_t module)
                            "file, or name the folder with: sonde finalize -search-dir FOLDER",
         [BINARY_SYMBOL] = "it has no debug data, so no source lines. Compile it with -g, or name "
                           "its debug file's folder with: sonde finalize -search-dir FOLDER",
-        [BINARY_LINE] = "its debug data has lines but no functions, so inlined ones are not shown. "
-                        "With -gsplit-dwarf, keep the .dwo files where they were built.",
+        [BINARY_LINE] = "its .dwo files are missing, so inlined functions are not shown. Put them "
+                        "back where they were built, and run: sonde finalize",
         [BINARY_DEBUG_DATA] = "",
     };
     const struct module *named = &symbols->modules.items[module];
