@@ -38,7 +38,7 @@ size_t binary_symbol_stem(const char *symbol)
 static void drop_abi_tags(char *name)
 {
     for (char *tag, *end; (tag = strstr(name, "[abi:")) && (end = strchr(tag, ']'));)
-        memmove(tag, end + 1, strlen(end));
+        memmove(tag, end + 1, strlen(end + 1) + 1);
 }
 
 /* NULL if `symbol` is not mangled. Without DMGL_TYPES, so that `a` does not become signed char. */
