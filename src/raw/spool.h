@@ -81,7 +81,7 @@ struct spool_header {
     _Atomic uint64_t lost_records, sampling_ns;
     _Atomic uint64_t troubles[SPOOL_TROUBLE_COUNT];
     _Atomic uint64_t blocks_taken; /* ever */
-    _Atomic uint32_t stacks_used, text_used;
+    _Atomic uint32_t stacks_used, text_used, last_module;
 };
 
 /* Indexed by the unwinder's module number, and published before any stack that lies in it. */
@@ -90,6 +90,7 @@ struct spool_module {
     _Atomic uint64_t unload_ns;
     uint64_t start, end, bias, inode;
     struct spool_text path, build_id;
+    uint64_t is_vdso;
 };
 
 /* Stack 0 is the root. The children of a stack form a digital search tree on their frames' hashes,

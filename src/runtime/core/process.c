@@ -43,6 +43,7 @@ static void describe_image(struct spool_header *header)
     header->start_ticks = stat.start_ticks;
     header->parent_pid = getppid();
     header->start_ns = clock_now_ns();
+    process.first_thread_cpu_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     header->start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 

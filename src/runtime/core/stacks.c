@@ -21,7 +21,12 @@ static void announce_module(uint32_t number)
     entry->inode = module->inode;
     entry->path = writer_add_text(module->path, strlen(module->path));
     entry->build_id = writer_add_text(module->build_id, module->build_id_size);
+    entry->is_vdso = !*module->path;
     entry->time_ns = clock_now_ns();
+    _Atomic uint32_t *last = &process.spool.header->last_module;
+    for (uint32_t seen = *last;
+         seen < number && !atomic_compare_exchange_weak(last, &seen, number);)
+        continue;
     writer_ring(); /* so that the collector opens the file before anyone replaces it */
 }
 

@@ -175,7 +175,7 @@ void thread_begin(struct thread *thread)
 void thread_begin_first(struct thread *thread)
 {
     if (thread)
-        begin(thread, 0, process.spool.header->start_cpu_ns);
+        begin(thread, 0, process.first_thread_cpu_ns);
 }
 
 struct thread *thread_forget_all(void)

@@ -1,0 +1,205 @@
+#include "collect/children.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "raw/spool.h"
+
+enum {
+    /* A batch system signals a job's processes one by one. */
+    WITNESS_PATIENCE_MS = 20,
+    WITNESS_ANSWER_MS = 1000,
+};
+
+static sigset_t passed_signals(void)
+{
+    static const int numbers[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
+                                  SIGUSR2, SIGALRM, SIGXCPU, SIGPWR};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < LENGTH(numbers); i++)
+        sigaddset(&set, numbers[i]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        sigaddset(&set, number);
+    return set;
+}
+
+int children_init(struct children *children, struct error *error)
+{
+    *children = (struct children){.witness_link = -1};
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++) {
+        if (fcntl(descriptor, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
+            break;
+    }
+    getrlimit(RLIMIT_NOFILE, &children->descriptor_limit);
+    struct rlimit raised = {children->descriptor_limit.rlim_max,
+                            children->descriptor_limit.rlim_max};
+    setrlimit(RLIMIT_NOFILE, &raised);
+    /* Where SIGCHLD is ignored, a child's status is thrown away. */
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &children->child_action);
+
+    sigset_t handled = passed_signals();
+    sigaddset(&handled, SIGCHLD);
+    sigaddset(&handled, SPOOL_DOORBELL);
+    sigaddset(&handled, SIGPIPE);
+    sigaddset(&handled, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &handled, &children->mask);
+    children->signals = signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (children->signals < 0)
+        return error_set(error, "cannot watch for signals: %m. Raise `ulimit -n`.");
+    return 0;
+}
+
+/* Signals stay blocked: a late doorbell or a second Ctrl-C must not change our exit status. */
+void children_deinit(struct children *children)
+{
+    file_close(&children->signals);
+    file_close(&children->witness_link);
+    if (children->witness.pid && !children->witness.ended) {
+        kill(children->witness.pid, SIGKILL);
+        waitpid(children->witness.pid, NULL, 0);
+    }
+}
+
+/* Answers each signal number with itself if that signal has come, else with 0. */
+static _Noreturn void be_witness(int link)
+{
+    prctl(PR_SET_NAME, "witness"); /* so that `killall sonde` does not reach it */
+    dup2(link, STDIN_FILENO);
+    if (syscall(SYS_close_range, STDOUT_FILENO, ~0U, 0) < 0) {
+        for (int descriptor = STDOUT_FILENO; descriptor <= link; descriptor++)
+            close(descriptor);
+    }
+    for (int number; read(STDIN_FILENO, &number, sizeof number) == sizeof number;) {
+        sigset_t set;
+        sigemptyset(&set);
+        sigaddset(&set, number);
+        struct timespec patience = clock_timespec(WITNESS_PATIENCE_MS * NS_PER_MS);
+        int answer = MAX(sigtimedwait(&set, NULL, &patience), 0);
+        send(STDIN_FILENO, &answer, sizeof answer, MSG_NOSIGNAL);
+    }
+    _exit(0);
+}
+
+static void start_witness(struct children *children)
+{
+    int links[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, links) < 0)
+        return;
+    pid_t pid = fork();
+    if (pid == 0)
+        be_witness(links[1]);
+    close(links[1]);
+    children->witness.pid = MAX(pid, 0);
+    children->witness_link = links[0];
+}
+
+static bool witness_got(const struct children *children, int number)
+{
+    struct pollfd link = {.fd = children->witness_link, .events = POLLIN};
+    int answer = 0;
+    while (recv(link.fd, &answer, sizeof answer, MSG_DONTWAIT) > 0)
+        continue; /* answers that came too late */
+    return send(link.fd, &number, sizeof number, MSG_NOSIGNAL | MSG_DONTWAIT) > 0 &&
+           poll(&link, 1, WITNESS_ANSWER_MS) > 0 && read(link.fd, &answer, sizeof answer) > 0 &&
+           answer == number;
+}
+
+static void become(const struct children *children, const struct child_plan *plan)
+{
+    if (plan->pid_digits) {
+        char digits[CHILD_PID_DIGITS + 1];
+        snprintf(digits, sizeof digits, "%0*x", CHILD_PID_DIGITS, (unsigned)getpid());
+        memcpy(plan->pid_digits, digits, CHILD_PID_DIGITS);
+    }
+    for (size_t i = 0; i < plan->kept_count; i++)
+        fcntl(plan->kept_descriptors[i], F_SETFD, 0);
+    if (!plan->kept_count)
+        setrlimit(RLIMIT_NOFILE, &children->descriptor_limit);
+    sigaction(SIGCHLD, &children->child_action, NULL);
+    sigprocmask(SIG_SETMASK, &children->mask, NULL);
+    /* This variant hands a script without a first line to the shell, as a shell would. */
+    if (!plan->working_dir || chdir(plan->working_dir) == 0)
+        execvpe(plan->path, plan->command, plan->environment);
+}
+
+int children_start(struct children *children, struct child *child, const struct child_plan *plan)
+{
+    int report[2];
+    if (pipe2(report, O_CLOEXEC) < 0)
+        return errno;
+    pid_t pid = fork();
+    if (pid == 0) {
+        become(children, plan);
+        int failure = errno;
+        _exit(write(report[1], &failure, sizeof failure) < 0 ? 1 : 127);
+    }
+    int failure = pid < 0 ? errno : 0;
+    close(report[1]);
+    /* After the program, so that it never gets a signal that the program has missed. */
+    if (pid > 0 && child == &children->program)
+        start_witness(children);
+    if (pid > 0 && read(report[0], &failure, sizeof failure) > 0)
+        waitpid(pid, NULL, 0);
+    close(report[0]);
+    *child = (struct child){.pid = failure ? 0 : pid};
+    return failure;
+}
+
+static bool runs(const struct child *child)
+{
+    return child->pid && !child->ended;
+}
+
+static void reap(struct child *child)
+{
+    if (runs(child))
+        child->ended = wait4(child->pid, &child->status, WNOHANG, &child->usage) != 0;
+}
+
+static void pass_on(struct children *children, const struct signalfd_siginfo *signal)
+{
+    int number = (int)signal->ssi_signo;
+    reap(&children->program);
+    const struct child *child = runs(&children->program) ? &children->program : &children->helper;
+    bool has_it = witness_got(children, number) && getpgid(child->pid) == getpgrp();
+    if (!runs(child) || has_it || signal->ssi_pid == (uint32_t)child->pid)
+        return;
+    if (signal->ssi_code == SI_QUEUE)
+        sigqueue(child->pid, number, (union sigval){.sival_ptr = (void *)signal->ssi_ptr});
+    else
+        kill(child->pid, number);
+}
+
+void children_handle_signals(struct children *children)
+{
+    sigset_t passed = passed_signals();
+    for (struct signalfd_siginfo signal; read(children->signals, &signal, sizeof signal) > 0;) {
+        if (sigismember(&passed, (int)signal.ssi_signo))
+            pass_on(children, &signal);
+        if (signal.ssi_signo == SIGCHLD) {
+            reap(&children->program);
+            reap(&children->helper);
+            reap(&children->witness);
+        }
+    }
+}
+
+int children_wait(struct children *children, const struct child *child)
+{
+    while (runs(child)) {
+        poll(&(struct pollfd){.fd = children->signals, .events = POLLIN}, 1, -1);
+        children_handle_signals(children);
+    }
+    return WIFSIGNALED(child->status) ? 128 + WTERMSIG(child->status) : WEXITSTATUS(child->status);
+}

@@ -1,0 +1,57 @@
+/* The collector's child processes, and the signals that are meant for them.
+ *
+ * Whoever signals the collector alone means the program, and gets it passed on. Whoever signals the
+ * process group or the whole job has reached the program already, and it must not get the signal
+ * twice. The two look the same to the receiver, so an idle process in the same group, the witness,
+ * is asked whether it got the signal too. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/resource.h>
+
+#include "base/error.h"
+
+struct child {
+    pid_t pid; /* 0 until it is started */
+    bool ended;
+    int status; /* as from wait */
+    struct rusage usage;
+};
+
+struct children {
+    struct child program, helper, witness;
+    int signals;      /* readable when children_handle_signals has work */
+    int witness_link; /* -1 without a witness */
+    /* What we were started with, and our children get. */
+    sigset_t mask;
+    struct sigaction child_action;
+    struct rlimit descriptor_limit;
+};
+
+struct child_plan {
+    const char *path;
+    char *const *command, *const *environment;
+    const char *working_dir;     /* or NULL */
+    const int *kept_descriptors; /* left open although they close on exec */
+    size_t kept_count;
+    char *pid_digits; /* if not NULL, gets the child's pid as CHILD_PID_DIGITS hexadecimal digits */
+};
+
+enum {
+    CHILD_PID_DIGITS = 8
+};
+
+/* Blocks the signals that we handle. Also fills descriptors 0 to 2, where they are closed, with
+ * ones that children do not inherit, so that no file of ours becomes a standard stream. */
+int children_init(struct children *children, struct error *error);
+void children_deinit(struct children *children);
+
+/* Starts `children->program` or `children->helper`. Returns 0, or the errno of the failure. */
+int children_start(struct children *children, struct child *child, const struct child_plan *plan);
+
+/* Passes pending signals on, and notes which children have ended. Never waits for them. */
+void children_handle_signals(struct children *children);
+
+/* Returns the exit status, or 128 + the signal. */
+int children_wait(struct children *children, const struct child *child);

@@ -1,0 +1,23 @@
+/* A collection's state, shared by the files that start it and run it. */
+#pragma once
+
+#include "collect/children.h"
+#include "collect/collect.h"
+#include "collect/images.h"
+#include "collect/preload.h"
+#include "collect/program.h"
+#include "collect/result_dir.h"
+
+struct collection {
+    const struct collect_request *request; /* borrowed */
+    struct program program;
+    struct result_dir result;
+    struct preload preload;
+    struct children children;
+    struct output output;
+    struct images images;
+
+    uint64_t start_ns;
+    bool unreachable;    /* the user has been told that nothing can be sampled */
+    size_t left_running; /* processes, when the collection ended */
+};

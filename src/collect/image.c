@@ -1,0 +1,232 @@
+#include "collect/image.h"
+
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/memory.h"
+
+/* Below this, the difference between a process's clock and its threads' is the reading itself. */
+#define UNSAMPLED_MIN_NS NS_PER_MS
+
+struct span image_text(const struct image *image, struct spool_text place)
+{
+    if ((uint64_t)place.offset + place.size > image->spool.text_bytes)
+        return (struct span){0};
+    return (struct span){(const uint8_t *)image->spool.text + place.offset, place.size};
+}
+
+static uint64_t excess(uint64_t amount, uint64_t over)
+{
+    return amount > over ? amount - over : 0;
+}
+
+struct image *image_create(struct image_context *context, pid_t pid, struct spool spool,
+                           uint64_t cpu_before_ns)
+{
+    const struct spool_header *header = spool.header;
+    struct image *image = memory_alloc(1, sizeof *image);
+    *image = (struct image){.context = context, .spool = spool, .pid = pid};
+    image->start_cpu_ns = header->start_cpu_ns;
+    image->last_ns = MIN(header->start_ns, clock_now_ns());
+    image->stream = output_new_stream(context->output, image->last_ns);
+
+    CLEANUP(buffer_deinit) struct buffer executable = {0};
+    CLEANUP(buffer_deinit) struct buffer command = {0};
+    struct span text = image_text(image, header->executable);
+    buffer_add(&executable, text.data, text.size);
+    text = image_text(image, header->command);
+    buffer_add(&command, text.data, text.size);
+    if (command.size && command.data[command.size - 1])
+        buffer_add(&command, "", 1); /* a long command is cut */
+    image->name = memory_format("%s", file_base_name(buffer_text(&executable)));
+
+    struct raw_process process = {
+        .collection = context->output->own.id,
+        .pid = pid,
+        .start_ticks = header->start_ticks,
+        .parent_pid = header->parent_pid,
+        .time_ns = image->last_ns,
+        .executable = buffer_text(&executable),
+        .command = buffer_span(&command),
+        .rank = -1,
+    };
+    if (header->state == RAW_RUNNING)
+        process.startup_cpu_ns = excess(image->start_cpu_ns, cpu_before_ns);
+    context->accounted_cpu_ns += process.startup_cpu_ns;
+    raw_put_process(&image->stream.records, &process);
+
+    /* This link serves even if the program has deleted its own file by now. */
+    AUTO_FREE char *link = memory_format("/proc/%d/exe", pid);
+    module_files_hold(&context->files, link, 0);
+    return image;
+}
+
+struct busy_block {
+    uint64_t order;
+    uint32_t index;
+};
+
+static int compare_order(const void *left, const void *right)
+{
+    const struct busy_block *first = left;
+    const struct busy_block *second = right;
+    return (first->order > second->order) - (first->order < second->order);
+}
+
+static void read_records(struct image *image, struct span bytes)
+{
+    uint64_t copy[SPOOL_BLOCK_BYTES / sizeof(uint64_t)];
+    memcpy(copy, bytes.data, bytes.size);
+    for (size_t offset = 0; offset < bytes.size;) {
+        const uint8_t *start = (const uint8_t *)copy + offset;
+        const struct spool_record *head = (const void *)start;
+        size_t left = bytes.size - offset;
+        if (left < sizeof *head || head->size_bytes < sizeof *head || head->size_bytes > left ||
+            head->size_bytes % sizeof(uint64_t) ||
+            !image_add_record(image, head, (struct span){start, head->size_bytes})) {
+            image->malformed_count++;
+            return;
+        }
+        offset += head->size_bytes;
+    }
+}
+
+static void drain_block(struct image *image, uint32_t index)
+{
+    const struct spool *spool = &image->spool;
+    struct spool_block *block = &spool->blocks[index];
+    bool closed = block->closed; /* before the size, which is then final */
+    uint32_t used_bytes = block->used_bytes;
+    vector_extend(&image->read_bytes, index + 1);
+    uint32_t *read_bytes = &image->read_bytes.items[index];
+    if (used_bytes > *read_bytes && used_bytes <= SPOOL_BLOCK_BYTES) {
+        const uint8_t *data = spool->block_data + (size_t)index * SPOOL_BLOCK_BYTES;
+        read_records(image, (struct span){data + *read_bytes, used_bytes - *read_bytes});
+        *read_bytes = used_bytes;
+    }
+    if (closed) {
+        *read_bytes = 0;
+        block->order = 0;
+        block->used_bytes = 0;
+        block->closed = false;
+        spool->blocks_busy[index / 64] &= ~(UINT64_C(1) << index % 64);
+    }
+}
+
+/* A writer closes one block before it takes the next. So of the blocks taken before this call, each
+ * writer's all but last are complete, and reading them in order keeps its records in order. */
+void image_drain(struct image *image)
+{
+    const struct spool *spool = &image->spool;
+    uint64_t taken = spool->header->blocks_taken;
+    VECTOR(struct busy_block) blocks = {0};
+    for (uint32_t first = 0; first < spool->block_count; first += 64) {
+        for (uint64_t busy = spool->blocks_busy[first / 64]; busy; busy &= busy - 1) {
+            uint32_t index = first + __builtin_ctzll(busy);
+            uint64_t order = index < spool->block_count ? spool->blocks[index].order : 0;
+            if (order && order <= taken)
+                vector_push(&blocks, (struct busy_block){order, index});
+        }
+    }
+    vector_sort(&blocks, compare_order);
+    image_add_modules(image);
+    vector_for_each (block, &blocks)
+        drain_block(image, block->index);
+    vector_deinit(&blocks);
+}
+
+static void put_losses(struct image *image)
+{
+    uint64_t lost = image->spool.header->lost_records;
+    struct raw_lost record = {excess(lost, image->lost_records) + image->malformed_count};
+    if (record.records)
+        raw_put_lost(&image->stream.records, &record);
+    if (image->malformed_count)
+        output_note(image->context->output,
+                    "%s wrote over sonde's memory, so some of its samples are lost. Check it for "
+                    "stray writes.",
+                    image->name);
+    image->lost_records = MAX(lost, image->lost_records);
+    image->malformed_count = 0;
+}
+
+void image_flush(struct image *image, uint64_t now_ns)
+{
+    image_put_samples(image, now_ns, false);
+    put_losses(image);
+    output_seal(image->context->output, &image->stream, now_ns);
+}
+
+enum raw_process_ending image_ending(const struct image *image, enum raw_process_ending otherwise)
+{
+    uint32_t announced = image->spool.header->ending - 1;
+    return announced == RAW_PROCESS_EXITED || announced == RAW_PROCESS_REPLACED ? announced
+                                                                                : otherwise;
+}
+
+static void note_troubles(const struct image *image)
+{
+    static const char *const sentences[SPOOL_TROUBLE_COUNT] = {
+        [SPOOL_NO_TIMER] = "had threads that got no timer, whose time shows as [Unsampled]. Raise "
+                           "`ulimit -i`",
+        [SPOOL_NO_PERF_EVENT] =
+            "had threads that got no perf_event, and were sampled at the kernel "
+            "tick. Raise `ulimit -l`",
+        [SPOOL_SIGNAL_HELD] = "kept the sampling signal pending, which paused sampling. Choose "
+                              "another with -knob sampling-signal",
+        [SPOOL_STACKS_FULL] = "had more distinct call stacks than fit, and the rest show as "
+                              "[Other]. Use a longer -interval, or raise `ulimit -f` and `-v`",
+    };
+    for (size_t trouble = 0; trouble < SPOOL_TROUBLE_COUNT; trouble++) {
+        if (image->spool.header->troubles[trouble])
+            output_note(image->context->output, "%s %s.", image->name, sentences[trouble]);
+    }
+}
+
+static void destroy(struct image *image)
+{
+    munmap(image->spool.header, image->spool.size_bytes);
+    vector_for_each (thread, &image->threads)
+        vector_deinit(&thread->samples);
+    vector_deinit(&image->threads);
+    vector_deinit(&image->threads_with_samples);
+    map_deinit(&image->thread_numbers);
+    vector_deinit(&image->read_bytes);
+    vector_deinit(&image->module_states);
+    vector_deinit(&image->stack_numbers);
+    vector_deinit(&image->new_stacks);
+    buffer_deinit(&image->stream.records);
+    free(image->name);
+    free(image);
+}
+
+uint64_t image_finish(struct image *image, enum raw_process_ending ending, uint64_t end_ns)
+{
+    const struct spool_header *header = image->spool.header;
+    bool announced = header->ending;
+    uint64_t now_ns = clock_now_ns();
+    image_drain(image);
+    image_put_samples(image, now_ns, true);
+    put_losses(image);
+    note_troubles(image);
+
+    end_ns = announced ? header->end_ns : end_ns;
+    struct raw_process_end end = {
+        .time_ns = MAX(MIN(end_ns, now_ns), image->last_ns),
+        .ending = ending,
+        .peak_resident_bytes = header->peak_resident_bytes,
+        .sampling_ns = header->sampling_ns,
+    };
+    struct image_cpu cpu = image_end_threads(image, end.time_ns);
+    uint64_t used_ns = announced ? excess(header->end_cpu_ns, image->start_cpu_ns) : cpu.charged_ns;
+    if (announced && !image->context->ever_paused && used_ns >= cpu.clocks_ns + UNSAMPLED_MIN_NS)
+        end.unsampled_cpu_ns = used_ns - cpu.clocks_ns;
+    raw_put_process_end(&image->stream.records, &end);
+    output_seal(image->context->output, &image->stream, now_ns);
+
+    image->context->accounted_cpu_ns += cpu.charged_ns + end.unsampled_cpu_ns;
+    uint64_t end_cpu_ns = image->start_cpu_ns + MAX(used_ns, cpu.charged_ns);
+    destroy(image);
+    return end_cpu_ns;
+}

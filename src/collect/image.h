@@ -1,0 +1,103 @@
+/* Turns the spool of one process image into a stream of raw records.
+ *
+ * The program can overwrite its spool, so each value is copied out once and then checked. Threads
+ * and stacks are numbered afresh, in the order in which the stream needs them. */
+#pragma once
+
+#include "collect/module_files.h"
+#include "collect/output.h"
+#include "raw/records.h"
+#include "raw/samples.h"
+#include "raw/spool.h"
+
+/* What all images of a collection share. */
+struct image_context {
+    struct output *output;
+    struct module_files files;
+    bool ever_paused;
+    /* How the timeline is coarsened as the raw file nears its limit. */
+    uint64_t window_ns;
+    bool untimed;
+    uint64_t accounted_cpu_ns; /* of finished images */
+};
+
+struct image_thread {
+    uint64_t kept_ns;                /* the weight of all its samples */
+    struct spool_thread_clock clock; /* the last reading; zero if there is none */
+    struct raw_sample_list samples;  /* not yet in the stream */
+    uint64_t last_ns;
+    bool ended;
+};
+
+enum image_module_state {
+    IMAGE_MODULE_UNKNOWN,
+    IMAGE_MODULE_LOADED,
+    IMAGE_MODULE_UNLOADED,
+};
+
+struct image {
+    struct image_context *context;
+    struct spool spool;
+    struct stream stream;
+    pid_t pid;
+    uint64_t start_ticks; /* as we read them, to tell the process from an heir to its pid */
+    bool dead;
+    char *name;
+    uint64_t start_cpu_ns, last_ns;
+
+    VECTOR(uint32_t) read_bytes; /* of each block */
+    uint64_t lost_records, malformed_count;
+
+    struct map thread_numbers;
+    VECTOR(struct image_thread) threads;
+    VECTOR(uint32_t) threads_with_samples;
+
+    VECTOR(uint8_t) module_states;  /* enum image_module_state */
+    VECTOR(uint32_t) stack_numbers; /* in the stream, for each stack of the spool; or 0 */
+    uint32_t stack_count;
+    struct raw_stack_list new_stacks; /* not yet in the stream */
+};
+
+/* Takes the spool over. `cpu_before_ns` is what earlier images of the process have accounted for.
+ */
+struct image *image_create(struct image_context *context, pid_t pid, struct spool spool,
+                           uint64_t cpu_before_ns);
+
+/* Copies what is new out of the spool, and frees the room that it took. */
+void image_drain(struct image *image);
+
+/* Makes a chunk of what has been drained. */
+void image_flush(struct image *image, uint64_t now_ns);
+
+/* The ending that the runtime announced, else `otherwise`. */
+enum raw_process_ending image_ending(const struct image *image, enum raw_process_ending otherwise);
+
+/* Drains, ends the stream and destroys the image. `end_ns` serves if the runtime gave no time, and
+ * may be 0 for the time of its last record. Returns the process's CPU clock at the end. */
+uint64_t image_finish(struct image *image, enum raw_process_ending ending, uint64_t end_ns);
+
+/* Between the image's files. */
+
+/* Empty if the place lies outside the text area. */
+struct span image_text(const struct image *image, struct spool_text place);
+
+void image_add_modules(struct image *image);
+
+/* The stream's number for a stack of the spool; 0 if that is malformed. */
+uint32_t image_stack(struct image *image, uint32_t spool_stack);
+
+/* Puts the stacks that were numbered since the last call into the stream. */
+void image_put_stacks(struct image *image);
+
+/* False if the record is malformed. */
+bool image_add_record(struct image *image, const struct spool_record *head, struct span record);
+
+/* Puts samples into the stream; unless `all`, only those whose window has passed. */
+void image_put_samples(struct image *image, uint64_t now_ns, bool all);
+
+struct image_cpu {
+    uint64_t clocks_ns;  /* the sum of the threads' last readings */
+    uint64_t charged_ns; /* what their samples stand for */
+};
+
+struct image_cpu image_end_threads(struct image *image, uint64_t end_ns);

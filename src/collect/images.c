@@ -1,0 +1,152 @@
+#include "collect/images.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/procfs.h"
+
+enum {
+    /* Each spool takes address space and memory until its image is finished. */
+    SWEEP_AFTER_NEW = 8
+};
+
+int images_init(struct images *images, struct output *output, uint64_t socket_number,
+                struct error *error)
+{
+    *images = (struct images){.context.output = output};
+    return intake_init(&images->intake, socket_number, error);
+}
+
+void images_deinit(struct images *images)
+{
+    intake_deinit(&images->intake);
+    module_files_deinit(&images->context.files);
+    vector_deinit(&images->live);
+}
+
+void images_set_state(struct images *images, enum raw_collection_state state)
+{
+    images->state = state;
+    images->context.ever_paused |= state == RAW_PAUSED;
+    vector_for_each (image, &images->live)
+        (*image)->spool.header->state = state;
+}
+
+static bool read_stat(pid_t pid, struct procfs_stat *stat)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    return procfs_read_stat(path, stat);
+}
+
+static bool has_died(const struct image *image)
+{
+    struct procfs_stat stat;
+    if (!read_stat(image->pid, &stat))
+        return kill(image->pid, 0) < 0 && errno == ESRCH;
+    /* A process whose main thread alone has ended looks like a zombie too. */
+    bool zombie = (stat.state == 'Z' || stat.state == 'X') && stat.thread_count <= 1;
+    return zombie || stat.start_ticks != image->start_ticks;
+}
+
+static uint64_t finish_at(struct images *images, size_t index, enum raw_process_ending ending,
+                          uint64_t end_ns)
+{
+    struct image *image = images->live.items[index];
+    images->live.items[index] = images->live.items[--images->live.count];
+    return image_finish(image, ending, end_ns);
+}
+
+static void take_spool(void *context, pid_t pid, struct spool spool)
+{
+    struct images *images = context;
+    uint64_t cpu_before_ns = 0;
+    for (size_t i = 0; i < images->live.count; i++) {
+        const struct image *old = images->live.items[i];
+        if (old->pid != pid)
+            continue;
+        if (old->spool.header->start_ticks == spool.header->start_ticks)
+            cpu_before_ns = finish_at(images, i, RAW_PROCESS_REPLACED, spool.header->start_ns);
+        else
+            finish_at(images, i, image_ending(old, RAW_PROCESS_KILLED), 0);
+        break;
+    }
+    struct image *image = image_create(&images->context, pid, spool, cpu_before_ns);
+    struct procfs_stat stat = {0};
+    read_stat(pid, &stat);
+    image->start_ticks = stat.start_ticks;
+    spool.header->state = images->state;
+    vector_push(&images->live, image);
+    images->first_arrived |= pid == images->first_pid;
+}
+
+static void finish_dead(struct images *images, size_t index, uint64_t end_ns)
+{
+    const struct image *image = images->live.items[index];
+    enum raw_process_ending ending = image_ending(image, RAW_PROCESS_KILLED);
+    if (ending == RAW_PROCESS_REPLACED)
+        output_note(images->context.output,
+                    "%s went on as a program that could not be sampled: a static, setuid or 32-bit "
+                    "one, or one that was killed as it started.",
+                    image->name);
+    /* Only the first process's end is seen as it happens. */
+    finish_at(images, index, ending, image->pid == images->first_pid ? end_ns : 0);
+}
+
+/* A process found dead has sent all its spools, so whether its last exec was followed is known
+ * once they have been received. */
+static void sweep(struct images *images, uint64_t end_ns)
+{
+    vector_for_each (image, &images->live)
+        (*image)->dead = has_died(*image);
+    intake_receive(&images->intake, take_spool, images);
+    for (size_t i = images->live.count; i-- > 0;) {
+        if (images->live.items[i]->dead)
+            finish_dead(images, i, end_ns);
+    }
+    images->count_after_sweep = images->live.count;
+}
+
+void images_drain(struct images *images)
+{
+    intake_receive(&images->intake, take_spool, images);
+    if (images->live.count >= 2 * images->count_after_sweep + SWEEP_AFTER_NEW)
+        sweep(images, clock_now_ns());
+    vector_for_each (image, &images->live)
+        image_drain(*image);
+}
+
+void images_flush(struct images *images, uint64_t now_ns)
+{
+    sweep(images, now_ns);
+    vector_for_each (image, &images->live) {
+        image_drain(*image);
+        image_flush(*image, now_ns);
+    }
+}
+
+size_t images_finish(struct images *images, uint64_t end_ns)
+{
+    intake_receive(&images->intake, take_spool, images);
+    sweep(images, end_ns);
+    images_set_state(images, RAW_STOPPED);
+    size_t running = 0;
+    while (images->live.count) {
+        const struct image *image = images->live.items[0];
+        enum raw_process_ending ending = image_ending(image, RAW_PROCESS_KILLED);
+        if (ending != RAW_PROCESS_EXITED && !has_died(image)) {
+            ending = RAW_PROCESS_RAN_ON;
+            running++;
+        }
+        finish_at(images, 0, ending, end_ns);
+    }
+    if (images->intake.refused_count)
+        output_note(images->context.output,
+                    "%llu processes were not sampled, because sonde ran out of address space or "
+                    "descriptors. Raise `ulimit -v` and `ulimit -n`.",
+                    (unsigned long long)images->intake.refused_count);
+    intake_deinit(&images->intake);
+    return running;
+}

@@ -1,0 +1,32 @@
+/* The process images that a collection follows, from their spool's arrival to their end. */
+#pragma once
+
+#include "collect/image.h"
+#include "collect/intake.h"
+
+struct images {
+    struct image_context context;
+    struct intake intake;
+    enum raw_collection_state state;
+    pid_t first_pid;
+    bool first_arrived;
+    VECTOR(struct image *) live;
+    size_t count_after_sweep;
+};
+
+int images_init(struct images *images, struct output *output, uint64_t socket_number,
+                struct error *error);
+void images_deinit(struct images *images);
+
+/* Tells every image, and those to come. */
+void images_set_state(struct images *images, enum raw_collection_state state);
+
+/* Takes new spools in, and drains all. */
+void images_drain(struct images *images);
+
+/* Also finishes the images of processes that have ended, and makes chunks of the others' records.
+ */
+void images_flush(struct images *images, uint64_t now_ns);
+
+/* Finishes all. Returns the number of processes that still run. */
+size_t images_finish(struct images *images, uint64_t end_ns);

@@ -1,0 +1,112 @@
+#include "collect/preload.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/text.h"
+
+#define PRELOAD_SEPARATORS ": "
+
+/* Returns the copy of the value. */
+static char *set_variable(struct preload *preload, const char *name, const char *value)
+{
+    char *entry = arena_format(&preload->arena, "%s=%s", name, value);
+    size_t name_bytes = strlen(name) + 1;
+    vector_for_each (old, &preload->environment) {
+        if (strncmp(*old, entry, name_bytes) == 0) {
+            *old = entry;
+            return entry + name_bytes;
+        }
+    }
+    vector_push(&preload->environment, entry);
+    return entry + name_bytes;
+}
+
+/* LD_PRELOAD has no quoting, and the loader expands $ in it. */
+static const char *plain_folder(struct preload *preload, const char *folder, uint64_t unique,
+                                struct error *error)
+{
+    static const char special[] = PRELOAD_SEPARATORS "$";
+    if (!strpbrk(folder, special))
+        return folder;
+    const char *parent = getenv("TMPDIR");
+    if (!parent || *parent != '/' || strpbrk(parent, special))
+        parent = "/tmp";
+    char *link = arena_format(&preload->arena, "%s/sonde-%016" PRIx64, parent, hash_number(unique));
+    if (symlink(folder, link) < 0) {
+        error_set(error,
+                  "cannot create %s: %m. Set TMPDIR, or install sonde in a path without spaces, "
+                  "colons and dollar signs.",
+                  link);
+        return NULL;
+    }
+    return preload->link = link;
+}
+
+static int add_library(struct buffer *list, const char *folder, const char *name,
+                       struct error *error)
+{
+    size_t start = list->size + (list->size > 0);
+    buffer_add_format(list, "%s%s/" SPOOL_LIBRARY_PREFIX "%s.so", list->size ? ":" : "", folder,
+                      name);
+    const char *path = buffer_text(list) + start;
+    if (access(path, R_OK) < 0)
+        return error_set(error, "cannot use %s: %m. Install sonde again.", path);
+    return 0;
+}
+
+/* Ours from an outer collection are left out: one process has one runtime. */
+static void add_users_libraries(struct preload *preload, struct buffer *list)
+{
+    char *rest = arena_text(&preload->arena, getenv("LD_PRELOAD") ? getenv("LD_PRELOAD") : "");
+    for (const char *path; (path = strsep(&rest, PRELOAD_SEPARATORS));) {
+        if (*path && !text_starts_with(file_base_name(path), SPOOL_LIBRARY_PREFIX))
+            buffer_add_format(list, ":%s", path);
+    }
+}
+
+static void set_settings(struct preload *preload, const struct spool_settings *settings)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+#define ADD_SETTING(name) buffer_add_format(&text, "%" PRIx64 ",", settings->name);
+    SPOOL_SETTINGS(ADD_SETTING)
+    preload->settings = set_variable(preload, SPOOL_VARIABLE, buffer_text(&text));
+}
+
+int preload_init(struct preload *preload, const struct collect_request *request,
+                 const struct spool_settings *settings, struct error *error)
+{
+    *preload = (struct preload){0};
+    const char *folder = plain_folder(preload, request->library_dir, settings->socket, error);
+    CLEANUP(buffer_deinit) struct buffer list = {0};
+    if (!folder || add_library(&list, folder, "runtime", error) < 0)
+        return -1;
+    for (const char *const *probe = request->probes; probe && *probe; probe++) {
+        if (add_library(&list, folder, *probe, error) < 0)
+            return -1;
+    }
+    add_users_libraries(preload, &list);
+
+    for (char **entry = environ; *entry; entry++)
+        vector_push(&preload->environment, *entry);
+    set_variable(preload, "LD_PRELOAD", buffer_text(&list));
+    set_settings(preload, settings);
+    /* AddressSanitizer refuses to start behind any other library, although we hide nothing from it.
+     */
+    const char *options = getenv("ASAN_OPTIONS");
+    set_variable(preload, "ASAN_OPTIONS",
+                 arena_format(&preload->arena, "verify_asan_link_order=0%s%s", options ? ":" : "",
+                              options ? options : ""));
+    vector_push(&preload->environment, NULL);
+    return 0;
+}
+
+void preload_deinit(struct preload *preload, bool still_needed)
+{
+    if (preload->link && !still_needed)
+        unlink(preload->link);
+    vector_deinit(&preload->environment);
+    arena_deinit(&preload->arena);
+}

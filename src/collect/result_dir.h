@@ -1,0 +1,18 @@
+/* Names and creates the result. Making its raw folder is the claim: of any number of collectors, on
+ * any file system, only one succeeds. */
+#pragma once
+
+#include "collect/collect.h"
+
+struct result_dir {
+    char *path;     /* owned */
+    char *existing; /* its longest leading part that was there before; owned */
+};
+
+/* Creates the folder, with its manifest. */
+int result_dir_init(struct result_dir *result, const struct collect_request *request,
+                    struct error *error);
+void result_dir_deinit(struct result_dir *result);
+
+/* Takes back what result_dir_init made. The raw folder must be empty again. */
+void result_dir_remove(const struct result_dir *result);

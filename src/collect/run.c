@@ -1,0 +1,169 @@
+/* The collector's loop, and what follows it. */
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "collect/collection.h"
+
+/* Half of the second that a killed collector may lose, which leaves room for a busy node. */
+#define FLUSH_INTERVAL_NS (NS_PER_S / 2)
+#define NEVER_NS UINT64_MAX
+
+struct deadlines {
+    uint64_t flush_ns, clock_pair_ns, resume_ns, stop_ns;
+};
+
+static void change_state(struct collection *collection, enum raw_collection_state state,
+                         uint64_t now_ns)
+{
+    images_set_state(&collection->images, state);
+    raw_put_state(&collection->output.own.records, &(struct raw_state){now_ns, state});
+}
+
+/* Merging equal samples in ever longer windows keeps a long run's size near the limit. */
+static void fit_data_limit(struct collection *collection, uint64_t now_ns)
+{
+    struct image_context *context = &collection->images.context;
+    uint64_t limit_bytes = collection->request->data_limit_bytes;
+    uint64_t used_bytes = collection->output.file_bytes;
+    if (!limit_bytes || used_bytes < limit_bytes / 2)
+        return;
+    context->window_ns = used_bytes < limit_bytes / 4 * 3 ? NS_PER_S : 8 * NS_PER_S;
+    if (used_bytes < limit_bytes)
+        return;
+    if (!context->untimed)
+        output_note(&collection->output,
+                    "The data limit of %g MB was reached after %.1fs. The totals went on, and the "
+                    "timeline stopped there. Raise -data-limit to keep it.",
+                    (double)limit_bytes / 1e6, (double)(now_ns - collection->start_ns) / NS_PER_S);
+    context->untimed = true;
+    context->window_ns = MAX(context->window_ns, (now_ns - collection->start_ns) / 16);
+}
+
+static void flush(struct collection *collection, struct deadlines *deadlines, uint64_t now_ns)
+{
+    images_flush(&collection->images, now_ns);
+    if (now_ns >= deadlines->clock_pair_ns) {
+        raw_put_clock_pair(&collection->output.own.records,
+                           &(struct raw_clock_pair){clock_now_ns(), clock_read_ns(CLOCK_REALTIME)});
+        deadlines->clock_pair_ns = now_ns + MAX(NS_PER_S, (now_ns - collection->start_ns) / 16);
+    }
+    output_write(&collection->output, now_ns);
+    fit_data_limit(collection, now_ns);
+    deadlines->flush_ns = now_ns + FLUSH_INTERVAL_NS;
+}
+
+static void wait_for_work(struct collection *collection, uint64_t until_ns)
+{
+    VECTOR(struct pollfd) watched = {0};
+    vector_push(&watched, (struct pollfd){.fd = collection->children.signals, .events = POLLIN});
+    vector_for_each (socket, &collection->images.intake.sockets)
+        vector_push(&watched, *socket);
+    struct timespec timeout = clock_timespec(until_ns - MIN(until_ns, clock_now_ns()));
+    ppoll(watched.items, watched.count, &timeout, NULL);
+    vector_deinit(&watched);
+}
+
+static uint64_t time_ns_of(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+/* The kernel's own account shows what we never saw. */
+static void note_gaps(struct collection *collection)
+{
+    const struct images *images = &collection->images;
+    const struct rusage *usage = &collection->children.program.usage;
+    uint64_t used_ns = time_ns_of(usage->ru_utime) + time_ns_of(usage->ru_stime);
+    uint64_t missing_ns = used_ns - MIN(used_ns, images->context.accounted_cpu_ns);
+    if (collection->unreachable)
+        return;
+    if (!images->first_arrived)
+        output_note(&collection->output,
+                    "%s was not sampled: it ended before it was loaded, or did not load sonde's "
+                    "runtime. `sonde doctor` tells whether sampling works here.",
+                    file_base_name(collection->program.path));
+    else if (collection->request->follow_children && !images->context.ever_paused &&
+             missing_ns > NS_PER_S / 4 && missing_ns > used_ns / 10)
+        output_note(&collection->output,
+                    "%.1fs of the %.1fs of CPU time that the kernel counted is not in this result. "
+                    "It went to ending processes, or to programs that cannot be sampled: static, "
+                    "setuid or 32-bit ones.",
+                    (double)missing_ns / NS_PER_S, (double)used_ns / NS_PER_S);
+}
+
+static void end(struct collection *collection, uint64_t end_ns)
+{
+    const struct child *program = &collection->children.program;
+    size_t running = images_finish(&collection->images, end_ns);
+    struct raw_collection_end record = {.time_ns = end_ns, .exit_code = -1};
+    if (!program->ended)
+        change_state(collection, RAW_STOPPED, end_ns);
+    else if (WIFSIGNALED(program->status))
+        record.signal = WTERMSIG(program->status);
+    else
+        record.exit_code = WEXITSTATUS(program->status);
+    if (program->ended)
+        note_gaps(collection);
+    if (program->ended && running) {
+        collection->left_running = running;
+        output_note(&collection->output,
+                    "The program ended with %zu of its processes still running, and what they did "
+                    "later is not in this result. Have it wait for them.",
+                    running);
+    }
+    raw_put_collection_end(&collection->output.own.records, &record);
+    output_write(&collection->output, clock_now_ns());
+}
+
+void collect_run(struct collection *collection)
+{
+    const struct collect_request *request = collection->request;
+    uint64_t start_ns = collection->start_ns;
+    struct deadlines deadlines = {
+        .flush_ns = start_ns + FLUSH_INTERVAL_NS,
+        .resume_ns = request->resume_after_ns ? start_ns + request->resume_after_ns : NEVER_NS,
+        .stop_ns = request->duration_ns ? start_ns + request->duration_ns : NEVER_NS,
+    };
+    for (;;) {
+        wait_for_work(collection,
+                      MIN(deadlines.flush_ns, MIN(deadlines.resume_ns, deadlines.stop_ns)));
+        children_handle_signals(&collection->children);
+        uint64_t now_ns = clock_now_ns();
+        if (collection->children.program.ended || now_ns >= deadlines.stop_ns) {
+            end(collection, now_ns);
+            return;
+        }
+        if (now_ns >= deadlines.resume_ns) {
+            change_state(collection, RAW_RUNNING, now_ns);
+            deadlines.resume_ns = NEVER_NS;
+        }
+        if (now_ns >= deadlines.flush_ns)
+            flush(collection, &deadlines, now_ns);
+        else
+            images_drain(&collection->images);
+    }
+}
+
+int collect_wait(struct collection *collection)
+{
+    return children_wait(&collection->children, &collection->children.program);
+}
+
+const int *collect_module_descriptors(const struct collection *collection, size_t *count)
+{
+    *count = collection->images.context.files.descriptors.count;
+    return collection->images.context.files.descriptors.items;
+}
+
+int collect_run_helper(struct collection *collection, char *const *command, struct error *error)
+{
+    struct children *children = &collection->children;
+    struct child_plan plan = {.path = command[0], .command = command, .environment = environ};
+    plan.kept_descriptors = collect_module_descriptors(collection, &plan.kept_count);
+    int failure = children_start(children, &children->helper, &plan);
+    if (failure)
+        return error_set(error, "cannot run %s: %s.", command[0], strerror(failure));
+    return children_wait(children, &children->helper);
+}
