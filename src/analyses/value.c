@@ -11,7 +11,7 @@ static const struct {
     int number;
 } borrowable_signals[] = {
     {"URG", SIGURG},   {"WINCH", SIGWINCH}, {"PROF", SIGPROF}, {"VTALRM", SIGVTALRM},
-    {"USR1", SIGUSR1}, {"USR2", SIGUSR2},   {"PWR", SIGPWR},   {"STKFLT", SIGSTKFLT},
+    {"USR1", SIGUSR1}, {"USR2", SIGUSR2},   {"PWR", SIGPWR},
 };
 
 static size_t count_words(const char *const *words)
