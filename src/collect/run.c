@@ -32,11 +32,6 @@ static void fit_data_limit(struct collection *collection, uint64_t now_ns)
     context->window_ns = used_bytes < limit_bytes / 4 * 3 ? NS_PER_S : 8 * NS_PER_S;
     if (used_bytes < limit_bytes)
         return;
-    if (!context->untimed)
-        output_note(&collection->output,
-                    "The data limit of %g MB was reached after %.1fs. The totals went on, and the "
-                    "timeline stopped there. Raise -data-limit to keep it.",
-                    (double)limit_bytes / 1e6, (double)(now_ns - collection->start_ns) / NS_PER_S);
     context->untimed = true;
     context->window_ns = MAX(context->window_ns, (now_ns - collection->start_ns) / 16);
 }
@@ -96,7 +91,7 @@ static void note_gaps(struct collection *collection)
 static void end(struct collection *collection, uint64_t end_ns)
 {
     const struct child *program = &collection->children.program;
-    size_t running = images_finish(&collection->images, end_ns);
+    collection->left_running = images_finish(&collection->images, end_ns);
     struct raw_collection_end record = {.time_ns = end_ns, .exit_code = -1};
     if (!program->ended)
         change_state(collection, RAW_STOPPED, end_ns);
@@ -106,13 +101,6 @@ static void end(struct collection *collection, uint64_t end_ns)
         record.exit_code = WEXITSTATUS(program->status);
     if (program->ended)
         note_gaps(collection);
-    if (program->ended && running) {
-        collection->left_running = running;
-        output_note(&collection->output,
-                    "The program ended with %zu of its processes still running, and what they did "
-                    "later is not in this result. Have it wait for them.",
-                    running);
-    }
     raw_put_collection_end(&collection->output.own.records, &record);
     output_write(&collection->output, clock_now_ns());
 }
