@@ -15,6 +15,17 @@ enum unwind_role {
     UNWIND_ROLES,
 };
 
+struct unwind_found_object;
+
+/* Filled by unwind_loader_init. */
+extern struct unwind_loader {
+    int (*find_object)(void *address, struct unwind_found_object *found);
+    uint64_t first_link; /* the program's link_map, which heads the loader's list */
+    struct unwind_extent {
+        uint64_t start, end;
+    } permanent[UNWIND_ROLES];
+} unwind_loader;
+
 void unwind_loader_init(void);
 
 /* Makes lookups do without _dl_find_object, as they must before glibc 2.35. */
