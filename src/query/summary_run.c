@@ -60,6 +60,9 @@ static int add_collection(const struct query_scope *scope, struct query_table *t
     query_summary_add(table, 1, "Sampling Rate Asked", rate(1, run->asked_interval_ns));
     query_summary_add(table, 1, "Sampling Rate Delivered",
                       rate(run->sample_count, run->sampled_cpu_ns));
+    query_summary_add(table, 1, "Sampling Cost",
+                      run->sample_cost_ns ? query_seconds(run->sample_cost_ns)
+                                          : (struct query_cell){0});
     uint64_t peak_bytes = 0;
     vector_for_each (process, &scope->store->processes)
         peak_bytes = MAX(peak_bytes, process->peak_resident_bytes);

@@ -1,4 +1,6 @@
 #include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <zstd.h>
 
@@ -131,6 +133,16 @@ struct store *store_open(const char *path, struct error *error)
         return NULL;
     }
     return store;
+}
+
+void store_add_note(struct store *store, const char *format, ...)
+{
+    char text[2 * sizeof(struct error)];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    vector_push(&store->notes, arena_text(&store->database->texts, text));
 }
 
 void store_arrays_deinit(struct store *store)

@@ -85,6 +85,7 @@ struct store_run {
     uint64_t elapsed_ns, paused_ns;
     uint64_t asked_interval_ns, interval_ns;
     uint64_t sampled_cpu_ns;     /* of threads with samples; over their count, the interval */
+    uint64_t sample_cost_ns;     /* the mean time of our signal handler, 0 if unknown */
     uint64_t timeline_end_ns;    /* where the data limit stopped the timeline, else 0 */
     uint64_t timeline_window_ns; /* the coarsest that the timeline became, 0 if exact */
     uint64_t thread_count;       /* a thread that lives through an exec counts once */
@@ -112,6 +113,9 @@ struct store {
 
 struct store *store_open(const char *path, struct error *error);
 void store_close(struct store *store);
+
+/* Adds a note for as long as the store is open. The database does not change. */
+void store_add_note(struct store *store, const char *format, ...) PRINTF_LIKE(2, 3);
 
 /* Calls `visit` with batches of one family's facts. `wanted_threads`, if not NULL, has a flag for
  * each thread, and needs at least STORE_BY_THREAD. */

@@ -1,0 +1,179 @@
+/* A stream's modules and stacks. A stack enters the run's table only when something lies on it. */
+#include "finalize/import.h"
+
+enum {
+    ENDING_COUNT = RAW_STACK_TOO_DEEP + 1
+};
+
+struct node {
+    uint64_t address;
+    uint32_t parent; /* by the stream's numbers */
+    uint32_t module; /* by the store's */
+    /* How a stack ended belongs to the sample, and decides its root. For each ending: the store's
+     * stack that this frame's callees hang under, plus 1; or 0 until it is needed. */
+    uint32_t paths[ENDING_COUNT];
+    bool ours, sampled;
+    bool lost_root; /* valid with any path */
+};
+
+/* Stacks with consecutive numbers. There is one, unless a record was lost. */
+struct range {
+    uint64_t first, count;
+    size_t first_node;
+};
+
+struct stacks {
+    struct map module_numbers;
+    VECTOR(uint32_t) modules;
+    VECTOR(struct node) nodes;
+    VECTOR(struct range) ranges;
+    struct raw_stack_list unpacked;
+    VECTOR(struct node *) pending;
+};
+
+static void deinit_stream(void *state)
+{
+    struct stacks *stacks = state;
+    map_deinit(&stacks->module_numbers);
+    vector_deinit(&stacks->modules);
+    vector_deinit(&stacks->nodes);
+    vector_deinit(&stacks->ranges);
+    vector_deinit(&stacks->unpacked);
+    vector_deinit(&stacks->pending);
+}
+
+static bool read_module(struct import_stream *stream, struct span body)
+{
+    struct stacks *stacks = IMPORT_STATE(stream, stacks);
+    struct raw_module record;
+    if (!raw_get_module(body, &record) || !record.module)
+        return false;
+    uint32_t index = map_add(&stacks->module_numbers, &record.module, sizeof record.module, NULL);
+    vector_extend(&stacks->modules, index + 1);
+    stacks->modules.items[index] = paths_module(&stream->import->paths, &record);
+    return true;
+}
+
+static uint32_t module_of(const struct stacks *stacks, uint64_t number)
+{
+    uint32_t index = map_find(&stacks->module_numbers, &number, sizeof number);
+    return index == MAP_ABSENT ? 0 : stacks->modules.items[index];
+}
+
+static bool read_stacks(struct import_stream *stream, struct span body)
+{
+    struct stacks *stacks = IMPORT_STATE(stream, stacks);
+    struct range *last = stacks->ranges.count ? vector_last(&stacks->ranges) : NULL;
+    uint64_t next = last ? last->first + last->count : 1;
+    struct raw_stacks record;
+    if (!raw_get_stacks(body, &record) || record.first < next || record.first > UINT32_MAX ||
+        !raw_unpack_stacks(record.packed, record.first, &stacks->unpacked))
+        return false;
+    if (!last || record.first > next)
+        vector_push(&stacks->ranges, (struct range){record.first, 0, stacks->nodes.count});
+    vector_last(&stacks->ranges)->count += stacks->unpacked.count;
+
+    const struct paths *paths = &stream->import->paths;
+    uint32_t number = 0;
+    uint32_t module = 0;
+    vector_for_each (stack, &stacks->unpacked) {
+        if (stack->module != number)
+            module = module_of(stacks, number = stack->module);
+        vector_push(&stacks->nodes, (struct node){stack->address, stack->parent, module,
+                                                  .ours = paths->modules.items[module].ours});
+    }
+    return true;
+}
+
+/* NULL for stack 0, and for one that was lost. */
+static struct node *find_node(const struct stacks *stacks, uint64_t number)
+{
+    for (size_t low = 0, high = stacks->ranges.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        const struct range *range = &stacks->ranges.items[middle];
+        if (number < range->first)
+            high = middle;
+        else if (number - range->first >= range->count)
+            low = middle + 1;
+        else
+            return &stacks->nodes.items[range->first_node + (number - range->first)];
+    }
+    return NULL;
+}
+
+static struct paths_place place_of(const struct node *node)
+{
+    return (struct paths_place){node->module, node->address};
+}
+
+static uint32_t root_of(struct paths *paths, enum raw_stack_ending ending, bool lost)
+{
+    if (lost)
+        return paths_marker(paths, 0, PATHS_LOST_STACK);
+    if (ending == RAW_STACK_COMPLETE)
+        return 0;
+    return paths_marker(paths, 0,
+                        ending == RAW_STACK_CUT ? PATHS_INCOMPLETE_STACK : PATHS_STACK_TOO_DEEP);
+}
+
+/* Finds the paths of a node and of its callers, with our own frames left out. */
+static void resolve(struct stacks *stacks, struct paths *paths, struct node *node,
+                    enum raw_stack_ending ending)
+{
+    stacks->pending.count = 0;
+    uint32_t number = 0;
+    for (; node && !node->paths[ending]; node = find_node(stacks, number)) {
+        vector_push(&stacks->pending, node);
+        number = node->parent;
+    }
+    bool lost_root = node ? node->lost_root : number != 0;
+    uint32_t path = node ? node->paths[ending] - 1 : root_of(paths, ending, lost_root);
+    while (stacks->pending.count) {
+        node = stacks->pending.items[--stacks->pending.count];
+        if (!node->ours)
+            path = paths_stack(paths, path, place_of(node));
+        node->paths[ending] = path + 1;
+        node->lost_root = lost_root;
+    }
+}
+
+struct import_stack import_sampled_stack(struct import_stream *stream, uint32_t stack,
+                                         enum raw_stack_ending ending)
+{
+    struct stacks *stacks = IMPORT_STATE(stream, stacks);
+    struct paths *paths = &stream->import->paths;
+    struct node *node = find_node(stacks, stack);
+    if (!node)
+        return (struct import_stack){
+            paths_marker(paths, 0, stack ? PATHS_LOST_STACK : PATHS_OTHER)};
+    ending = ending < (unsigned)ENDING_COUNT ? ending : RAW_STACK_CUT;
+    if (!node->paths[ending])
+        resolve(stacks, paths, node, ending);
+    uint32_t path = node->paths[ending] - 1;
+    if (node->ours)
+        path = paths_stack(paths, path, place_of(node));
+    if (!node->sampled)
+        paths_mark_sampled(paths, path);
+    node->sampled = true;
+    return (struct import_stack){path, ending == RAW_STACK_COMPLETE && !node->lost_root};
+}
+
+bool import_stack_place(const struct import_stream *stream, uint64_t stack,
+                        struct paths_place *place)
+{
+    const struct node *node = find_node(IMPORT_STATE(stream, stacks), stack);
+    if (node)
+        *place = place_of(node);
+    return node != NULL;
+}
+
+const struct import_family import_stacks_family = {
+    .handlers =
+        (const struct import_handler[]){
+            {RAW_MODULE, IMPORT_SURVEY, read_module},
+            {RAW_STACKS, IMPORT_SURVEY, read_stacks},
+            {0},
+        },
+    .stream_state_bytes = sizeof(struct stacks),
+    .deinit_stream = deinit_stream,
+};

@@ -1,0 +1,119 @@
+#include "finalize/finalize.h"
+
+#include <unistd.h>
+
+#include "base/hash.h"
+#include "base/memory.h"
+#include "finalize/cache.h"
+#include "finalize/import.h"
+#include "raw/result.h"
+
+/* What a database is derived from. */
+struct source {
+    const char *result;
+    struct raw_manifest manifest;
+    struct input input;
+};
+
+static int source_init(struct source *source, const char *result, struct error *error)
+{
+    source->result = result;
+    if (raw_manifest_read(result, &source->manifest, error) < 0)
+        return -1;
+    return input_init(&source->input, result, error);
+}
+
+static void source_deinit(struct source *source)
+{
+    input_deinit(&source->input);
+}
+
+/* The raw files count as they were when listed, so one that grows while it is read leaves a
+ * database that is out of date, never one that is taken for current. */
+static uint64_t fingerprint(const struct source *source)
+{
+    uint64_t parts[] = {source->manifest.created_ns, input_fingerprint(&source->input),
+                        symbols_fingerprint(source->result)};
+    return hash_bytes(parts, sizeof parts, 0);
+}
+
+int finalize_secure_symbols(const char *result, const struct finalize_options *options,
+                            struct error *error)
+{
+    CLEANUP(source_deinit) struct source source = {0};
+    if (source_init(&source, result, error) < 0)
+        return -1;
+    CLEANUP(import_deinit) struct import import;
+    import_init(&import, &source.input, options, NULL);
+    if (import_run(&import, result, error) < 0)
+        return -1;
+    return symbols_save(import.symbols, error);
+}
+
+/* Sets `trouble` if the symbols could not be saved. */
+static struct store *derive(struct source *source, const struct finalize_options *options,
+                            struct error *trouble, struct error *error)
+{
+    struct store_writer *writer = store_writer_create();
+    struct import import;
+    import_init(&import, &source->input, options, writer);
+    import.store.run.analysis = source->manifest.analysis;
+    import.store.run.sonde_version = source->manifest.sonde_version;
+    struct store *store = NULL;
+    if (import_run(&import, source->result, error) == 0) {
+        symbols_save(import.symbols, trouble);
+        import.store.run.fingerprint = fingerprint(source);
+        store = store_writer_finish(writer, &import.store, error);
+    }
+    import_deinit(&import);
+    store_writer_destroy(writer);
+    return store;
+}
+
+/* A database whose raw data was deleted is all that is left, so it is never out of date. */
+static struct store *open_current(const struct source *source, const char *path)
+{
+    struct error ignored;
+    struct store *store = path ? store_open(path, &ignored) : NULL;
+    if (!store || !source->input.files.count || store->run.fingerprint == fingerprint(source))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+struct store *finalize_open(const char *result, const struct finalize_options *options,
+                            struct error *error)
+{
+    CLEANUP(source_deinit) struct source source = {0};
+    if (source_init(&source, result, error) < 0)
+        return NULL;
+    AUTO_FREE char *own = memory_format("%s/" RAW_DATABASE_FILE, result);
+    bool writable = access(result, W_OK) == 0;
+    AUTO_FREE char *cached = writable ? NULL : cache_database_path(result);
+
+    struct store *store = NULL;
+    if (!options->force || !source.input.files.count) {
+        /* The cached one first: it may hold symbols that were found later. */
+        store = source.input.files.count ? open_current(&source, cached) : NULL;
+        store = store ? store : open_current(&source, own);
+    }
+    if (store)
+        return store;
+
+    struct error trouble = {0};
+    store = derive(&source, options, &trouble, error);
+    if (!store)
+        return NULL;
+    /* The store is whole in any case. Saving only spares the next report this work. */
+    if (writable)
+        store_save(store, own, &trouble);
+    else if (cached)
+        store_save(store, cached, &trouble);
+    if (writable && *trouble.text)
+        store_add_note(store,
+                       "Finalizing was not saved: %s Run `sonde finalize` once that is mended.",
+                       trouble.text);
+    else if (!writable && options->force)
+        store_add_note(store, "The result is read-only, so what was found now is not saved in it.");
+    return store;
+}

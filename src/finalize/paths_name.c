@@ -1,0 +1,110 @@
+/* From numbered addresses to the store's functions, frames, files, code and sources. */
+#include "finalize/paths.h"
+
+#define MARKER_FUNCTION(id, name) [id] = {name, name, ""},
+static const struct binary_function markers[PATHS_MARKER_COUNT] = {PATHS_MARKERS(MARKER_FUNCTION)};
+
+struct naming {
+    struct paths *paths;
+    struct map files, functions;
+};
+
+/* The first path asked for is "", so that file 0 is none. */
+static uint32_t file_number(struct naming *naming, const char *path)
+{
+    bool added;
+    uint32_t number = map_add_text(&naming->files, path, &added);
+    if (added)
+        vector_push(&naming->paths->store->files, (struct store_file){path});
+    return number;
+}
+
+static uint32_t function_number(struct naming *naming, uint32_t module,
+                                const struct binary_function *function)
+{
+    uint64_t key[] = {(uintptr_t)function, module};
+    bool added;
+    uint32_t number = map_add(&naming->functions, key, sizeof key, &added) + 1;
+    if (added)
+        vector_push(&naming->paths->store->functions,
+                    (struct store_function){function->name, function->full_name, module,
+                                            file_number(naming, function->file), function->line,
+                                            function->start_address});
+    return number;
+}
+
+static void name_location(struct naming *naming, size_t number)
+{
+    struct paths *paths = naming->paths;
+    struct store_location *location = &paths->store->locations.items[number];
+    const struct paths_location *use = &paths->locations.items[number];
+    uint32_t module = location->module;
+
+    struct binary_frame marker = {&markers[use->marker], ""};
+    struct symbols_frames frames = {&marker, 1};
+    if (module)
+        frames = symbols_locate(paths->symbols, module - 1, location->address);
+    if (module && use->sampled && !paths->modules.items[module].ours)
+        symbols_mark_sampled(paths->symbols, module - 1, location->address);
+
+    location->first_frame = (uint32_t)paths->store->frames.count;
+    location->frame_count = (uint32_t)frames.count;
+    for (const struct binary_frame *frame = frames.items; frame < frames.items + frames.count;
+         frame++)
+        vector_push(&paths->store->frames,
+                    (struct store_frame){function_number(naming, module, frame->function),
+                                         file_number(naming, frame->file), frame->line});
+}
+
+static void add_code(struct naming *naming, uint32_t module, struct store_writer *writer)
+{
+    struct store_lines lines = {0};
+    const struct symbols_code *code;
+    for (size_t i = 0; (code = symbols_code(naming->paths->symbols, module - 1, i)); i++) {
+        lines.count = 0;
+        for (size_t j = 0; j < code->line_count; j++) {
+            const struct binary_line *line = &code->lines[j];
+            vector_push(&lines, (struct store_line){line->address, file_number(naming, line->file),
+                                                    line->line});
+        }
+        if (writer)
+            store_add_code(writer, module, code->start_address, code->bytes, &lines);
+    }
+    vector_deinit(&lines);
+}
+
+static void add_sources(struct naming *naming, uint32_t module, struct store_writer *writer)
+{
+    const struct symbols_source *source;
+    for (size_t i = 0; (source = symbols_source(naming->paths->symbols, module - 1, i)); i++)
+        if (writer)
+            store_add_source(writer, file_number(naming, source->path), source->text);
+}
+
+void paths_name(struct paths *paths, struct store_writer *writer)
+{
+    struct store *store = paths->store;
+    struct naming naming = {paths};
+    file_number(&naming, "");
+    vector_push(&store->functions, (struct store_function){"", ""});
+    for (size_t i = 0; i < store->locations.count; i++)
+        name_location(&naming, i);
+    for (uint32_t module = 1; module < store->modules.count; module++) {
+        if (!paths->modules.items[module].used || paths->modules.items[module].ours)
+            continue;
+        store->modules.items[module].problem = symbols_problem(paths->symbols, module - 1);
+        add_code(&naming, module, writer);
+        add_sources(&naming, module, writer);
+    }
+    map_deinit(&naming.files);
+    map_deinit(&naming.functions);
+}
+
+const struct store_function *paths_function(const struct paths *paths, uint32_t location)
+{
+    const struct store *store = paths->store;
+    const struct store_location *place = &store->locations.items[location];
+    const struct store_frame *frame =
+        &store->frames.items[place->first_frame + place->frame_count - 1];
+    return &store->functions.items[frame->function];
+}
