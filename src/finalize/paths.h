@@ -2,6 +2,7 @@
  * modules were loaded. Addresses are only numbered here. They are given names once, at the end. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/map.h"
 #include "finalize/symbols/symbols.h"
 #include "store/writer.h"

@@ -1,8 +1,9 @@
 /* From numbered addresses to the store's functions, frames, files, code and sources. */
+#include "base/memory.h"
 #include "finalize/paths.h"
 
-#define MARKER_FUNCTION(id, name) [id] = {name, name, ""},
-static const struct binary_function markers[PATHS_MARKER_COUNT] = {PATHS_MARKERS(MARKER_FUNCTION)};
+#define MARKER_FRAME(id, name) [id] = {&(const struct binary_function){name, name, ""}, ""},
+static const struct binary_frame markers[PATHS_MARKER_COUNT] = {PATHS_MARKERS(MARKER_FRAME)};
 
 struct naming {
     struct paths *paths;
@@ -33,27 +34,31 @@ static uint32_t function_number(struct naming *naming, uint32_t module,
     return number;
 }
 
-static void name_location(struct naming *naming, size_t number)
+static struct symbols_frames locate(const struct paths *paths, size_t number)
 {
-    struct paths *paths = naming->paths;
-    struct store_location *location = &paths->store->locations.items[number];
+    const struct store_location *location = &paths->store->locations.items[number];
     const struct paths_location *use = &paths->locations.items[number];
-    uint32_t module = location->module;
+    if (!location->module)
+        return (struct symbols_frames){&markers[use->marker], 1};
+    uint32_t module = location->module - 1;
+    struct symbols_frames frames = symbols_locate(paths->symbols, module, location->address);
+    if (use->sampled && !paths->modules.items[location->module].ours)
+        symbols_mark_sampled(paths->symbols, module, location->address);
+    return frames;
+}
 
-    struct binary_frame marker = {&markers[use->marker], ""};
-    struct symbols_frames frames = {&marker, 1};
-    if (module)
-        frames = symbols_locate(paths->symbols, module - 1, location->address);
-    if (module && use->sampled && !paths->modules.items[module].ours)
-        symbols_mark_sampled(paths->symbols, module - 1, location->address);
-
-    location->first_frame = (uint32_t)paths->store->frames.count;
+static void add_frames(struct naming *naming, struct store_location *location,
+                       struct symbols_frames frames)
+{
+    struct store *store = naming->paths->store;
+    location->first_frame = (uint32_t)store->frames.count;
     location->frame_count = (uint32_t)frames.count;
-    for (const struct binary_frame *frame = frames.items; frame < frames.items + frames.count;
-         frame++)
-        vector_push(&paths->store->frames,
-                    (struct store_frame){function_number(naming, module, frame->function),
-                                         file_number(naming, frame->file), frame->line});
+    for (size_t i = 0; i < frames.count; i++) {
+        const struct binary_frame *frame = &frames.items[i];
+        uint32_t function = function_number(naming, location->module, frame->function);
+        vector_push(&store->frames,
+                    (struct store_frame){function, file_number(naming, frame->file), frame->line});
+    }
 }
 
 static void add_code(struct naming *naming, uint32_t module, struct store_writer *writer)
@@ -87,8 +92,14 @@ void paths_name(struct paths *paths, struct store_writer *writer)
     struct naming naming = {paths};
     file_number(&naming, "");
     vector_push(&store->functions, (struct store_function){"", ""});
+
+    /* A function met inlined may show its start address only at a later location. */
+    AUTO_FREE struct symbols_frames *frames = memory_alloc(store->locations.count, sizeof *frames);
     for (size_t i = 0; i < store->locations.count; i++)
-        name_location(&naming, i);
+        frames[i] = locate(paths, i);
+    for (size_t i = 0; i < store->locations.count; i++)
+        add_frames(&naming, &store->locations.items[i], frames[i]);
+
     for (uint32_t module = 1; module < store->modules.count; module++) {
         if (!paths->modules.items[module].used || paths->modules.items[module].ours)
             continue;

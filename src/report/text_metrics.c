@@ -6,13 +6,22 @@ enum {
     INDENT = 2
 };
 
+/* In a column 0.000s is fairly small, but alone on its line it would read as nothing. */
+static void add_metric_value(struct buffer *out, struct query_cell cell)
+{
+    if (cell.unit == QUERY_SECONDS && cell.number > 0 && cell.number < 0.0005)
+        buffer_add_format(out, "%.7fs", cell.number);
+    else
+        report_add_value(out, cell);
+}
+
 static void write_metric(const struct query_row *row, const struct report_screen *screen)
 {
     CLEANUP(buffer_deinit) struct buffer name = {0};
     CLEANUP(buffer_deinit) struct buffer value = {0};
     CLEANUP(buffer_deinit) struct buffer line = {0};
     report_add_value(&name, row->cells[QUERY_METRICS_NAME]);
-    report_add_value(&value, row->cells[QUERY_METRICS_VALUE]);
+    add_metric_value(&value, row->cells[QUERY_METRICS_VALUE]);
     size_t indent = (size_t)row->depth * INDENT;
     if (screen->width) {
         indent = MIN(indent, screen->width / 4);
