@@ -33,6 +33,7 @@ static void put_module(struct image *image, uint32_t number, uint64_t time_ns)
     };
     struct module_files *files = &image->context->files;
     if (entry->is_vdso) {
+        module.path = "[vdso]";
         module.image = own_vdso();
     } else if (module.id.size) {
         module_files_hold(files, module.path, entry->inode);

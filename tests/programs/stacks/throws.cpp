@@ -1,0 +1,21 @@
+// Spends its time throwing exceptions through a few frames.
+#include "work.h"
+
+DISTINCT static void descend(int depth)
+{
+    if (!depth)
+        throw 1;
+    descend(depth - 1);
+}
+
+int main()
+{
+    for (double end = thread_seconds() + 0.8; thread_seconds() < end;) {
+        for (int i = 0; i < 1000; i++) {
+            try {
+                descend(5);
+            } catch (int) {
+            }
+        }
+    }
+}
