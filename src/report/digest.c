@@ -174,7 +174,7 @@ static void write_hotspots(struct digest *digest)
         name_width = MAX(name_width, name);
         place_width = MAX(place_width, place);
     }
-    name_width = MIN(name_width, room - MIN(place_width, room / 2));
+    name_width = MIN(name_width, room - MIN(place_width, room / 4));
     write_heading(digest, "Top Hotspots", "CPU Time");
     for (size_t i = 0; i < overview->function_count; i++) {
         const struct query_hotspot *hotspot = &overview->functions[i];

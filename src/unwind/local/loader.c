@@ -77,8 +77,8 @@ void unwind_loader_name(uint64_t header, char path[PATH_MAX])
 {
     path[0] = '\0';
     if (unwind_loader_role(header) == UNWIND_PROGRAM) {
-        long length =
-            syscall(SYS_readlinkat, (long)AT_FDCWD, "/proc/self/exe", path, (long)PATH_MAX - 1);
+        long length = syscall(SYS_readlinkat, (long)AT_FDCWD, "/proc/thread-self/exe", path,
+                              (long)PATH_MAX - 1);
         path[MAX(length, 0)] = '\0';
         return;
     }

@@ -98,8 +98,8 @@ static bool search(struct input *input, uint64_t address, struct unwind_mapping 
 
 bool unwind_maps_find(uint64_t address, struct unwind_mapping *mapping, char *path)
 {
-    struct input input = {
-        syscall(SYS_openat, (long)AT_FDCWD, "/proc/self/maps", (long)(O_RDONLY | O_CLOEXEC))};
+    struct input input = {syscall(SYS_openat, (long)AT_FDCWD, "/proc/thread-self/maps",
+                                  (long)(O_RDONLY | O_CLOEXEC))};
     if (input.descriptor < 0)
         return false;
     bool found = search(&input, address, mapping, path);

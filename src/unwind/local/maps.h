@@ -1,4 +1,5 @@
-/* What /proc/self says about mappings. Safe in a signal handler. */
+/* What /proc says about mappings. It asks about the calling thread, since the main one may have
+ * ended. Safe in a signal handler. */
 #pragma once
 
 #include <limits.h>
