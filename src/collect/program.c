@@ -55,7 +55,8 @@ static int search(const char *base, const char *name, char **found)
 {
     if (strchr(name, '/'))
         return try_path(base, name, found);
-    const char *folders = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    const char *folders = getenv("PATH");
+    folders = folders ? folders : "/bin:/usr/bin";
     int reason = ENOENT;
     for (const char *start = folders; *name; start++) {
         int length = (int)strcspn(start, ":");

@@ -67,7 +67,8 @@ static bool is_empty(const char *path)
 static int claim(struct result_dir *result, char *path)
 {
     result_dir_deinit(result);
-    *result = (struct result_dir){path, memory_format("%s", path)};
+    result->path = path;
+    result->existing = memory_format("%s", path);
     while (*result->existing && strcmp(result->existing, "/") != 0 &&
            access(result->existing, F_OK) < 0)
         cut_last_part(result->existing);
@@ -177,6 +178,7 @@ void result_dir_deinit(struct result_dir *result)
 {
     free(result->path);
     free(result->existing);
+    *result = (struct result_dir){0};
 }
 
 void result_dir_remove(const struct result_dir *result)
