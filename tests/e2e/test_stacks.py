@@ -26,17 +26,18 @@ def assert_nearly_all_under(result, *path):
     assert seconds_under(result, *path) >= 0.95 * result.metric("CPU Time"), result.stacks()
 
 
+MAIN = ("main", "scenario_main")
 SHAPES = {
-    "big_frame": ("main", "big_frame", "burn"),
-    "realigned": ("main", "realigned", "burn"),
-    "vdso": ("main", "vdso"),
-    "signalled": ("main", "signalled", "...", "handler", "burn"),
-    "signalled_elsewhere": ("main", "signalled_elsewhere", "...", "handler", "burn"),
+    "big_frame": (*MAIN, "big_frame", "burn"),
+    "realigned": (*MAIN, "realigned", "burn"),
+    "vdso": (*MAIN, "vdso"),
+    "signalled": (*MAIN, "signalled", "...", "handler", "burn"),
+    "signalled_elsewhere": (*MAIN, "signalled_elsewhere", "...", "handler", "burn"),
     "context": ("coroutine", "burn"),
-    "jumps": ("main", "jumps"),
+    "jumps": (*MAIN, "jumps"),
     "thread": ("worker", "big_frame", "burn"),
-    "assembly": ("main", "assembly", "repeat", "count_down"),
-    "generated": ("main", "generated", "repeat"),
+    "assembly": (*MAIN, "assembly", "repeat", "count_down"),
+    "generated": (*MAIN, "generated", "repeat"),
 }
 
 
@@ -60,7 +61,7 @@ def test_other_builds_have_them_too(sonde, programs, shape, compiler, flags):
 
 def test_a_recursion_keeps_all_of_its_2000_frames(sonde, programs):
     result = sonde.collect(programs.build("stacks/shapes.c"), "recursion")
-    assert_nearly_all_under(result, "main", "recursion", *["recurse"] * 2000, "burn")
+    assert_nearly_all_under(result, *MAIN, "recursion", *["recurse"] * 2000, "burn")
 
 
 def test_stacks_that_cannot_be_walked_are_counted(sonde, programs):

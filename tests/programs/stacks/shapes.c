@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
-#include "work.h"
+#include "scenario.h"
 
 static const double seconds = 0.4;
 
@@ -163,25 +163,6 @@ DISTINCT static void half_hidden(void)
     repeat(hide_stack);
 }
 
-int main(int argc, char **argv)
-{
-#define SHAPE(name) \
-    {               \
-#name, name \
-    }
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } shapes[] = {
-        SHAPE(big_frame), SHAPE(realigned), SHAPE(recursion),
-        SHAPE(vdso),      SHAPE(signalled), SHAPE(signalled_elsewhere),
-        SHAPE(context),   SHAPE(jumps),     SHAPE(thread),
-        SHAPE(assembly),  SHAPE(generated), SHAPE(half_hidden),
-    };
-    size_t index = 0;
-    REQUIRE(argc == 2);
-    while (strcmp(shapes[index].name, argv[1]) != 0)
-        REQUIRE(++index < sizeof shapes / sizeof shapes[0]);
-    shapes[index].run();
-    return 0;
-}
+SCENARIOS(SCENARIO(big_frame), SCENARIO(realigned), SCENARIO(recursion), SCENARIO(vdso),
+          SCENARIO(signalled), SCENARIO(signalled_elsewhere), SCENARIO(context), SCENARIO(jumps),
+          SCENARIO(thread), SCENARIO(assembly), SCENARIO(generated), SCENARIO(half_hidden))
