@@ -1,12 +1,21 @@
 #include "finalize/finalize.h"
 
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "finalize/cache.h"
 #include "finalize/import.h"
 #include "raw/result.h"
+
+enum {
+    DRAFT_MAX_AGE_S = 3600
+};
 
 /* What a database is derived from. */
 struct source {
@@ -70,15 +79,31 @@ static struct store *derive(struct source *source, const struct finalize_options
     return store;
 }
 
-/* A database whose raw data was deleted is all that is left, so it is never out of date. */
 static struct store *open_current(const struct source *source, const char *path)
 {
     struct error ignored;
-    struct store *store = path ? store_open(path, &ignored) : NULL;
-    if (!store || !source->input.files.count || store->run.fingerprint == fingerprint(source))
+    struct store *store = store_open(path, &ignored);
+    if (!store || store->run.fingerprint == fingerprint(source))
         return store;
     store_close(store);
     return NULL;
+}
+
+/* Removes what finalizing left when it was killed. Younger drafts may be someone's work. */
+static void remove_old_drafts(const char *result)
+{
+    DIR *folder = opendir(result);
+    if (!folder)
+        return;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        struct stat status;
+        if (text_starts_with(name, RAW_DATABASE_FILE ".") && text_ends_with(name, ".tmp") &&
+            fstatat(dirfd(folder), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+            status.st_mtime < time(NULL) - DRAFT_MAX_AGE_S)
+            unlinkat(dirfd(folder), name, 0);
+    }
+    closedir(folder);
 }
 
 struct store *finalize_open(const char *result, const struct finalize_options *options,
@@ -88,30 +113,35 @@ struct store *finalize_open(const char *result, const struct finalize_options *o
     if (source_init(&source, result, error) < 0)
         return NULL;
     AUTO_FREE char *own = memory_format("%s/" RAW_DATABASE_FILE, result);
+    struct error trouble = {0};
+
+    /* A database whose raw data was deleted is all that is left, so it is never replaced. */
+    if (!source.input.files.count)
+        return access(own, F_OK) == 0 ? store_open(own, error)
+                                      : derive(&source, options, &trouble, error);
+
     bool writable = access(result, W_OK) == 0;
     AUTO_FREE char *cached = writable ? NULL : cache_database_path(result);
-
-    struct store *store = NULL;
-    if (!options->force || !source.input.files.count) {
-        /* The cached one first: it may hold symbols that were found later. */
-        store = source.input.files.count ? open_current(&source, cached) : NULL;
-        store = store ? store : open_current(&source, own);
+    /* The cached one first: it may hold symbols that were found later. */
+    const char *const places[] = {cached, own};
+    for (size_t i = 0; i < LENGTH(places) && !options->force; i++) {
+        struct store *store = places[i] ? open_current(&source, places[i]) : NULL;
+        if (store)
+            return store;
     }
-    if (store)
-        return store;
 
-    struct error trouble = {0};
-    store = derive(&source, options, &trouble, error);
+    struct store *store = derive(&source, options, &trouble, error);
     if (!store)
         return NULL;
     /* The store is whole in any case. Saving only spares the next report this work. */
-    if (writable)
+    if (writable) {
+        remove_old_drafts(result);
         store_save(store, own, &trouble);
-    else if (cached)
+    } else if (cached) {
         store_save(store, cached, &trouble);
+    }
     if (writable && *trouble.text)
-        store_add_note(store,
-                       "Finalizing was not saved: %s Run `sonde finalize` once that is mended.",
+        store_add_note(store, "Finalizing was not saved: %s Mend that, and run `sonde finalize`.",
                        trouble.text);
     else if (!writable && options->force)
         store_add_note(store, "The result is read-only, so what was found now is not saved in it.");
