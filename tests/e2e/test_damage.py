@@ -105,7 +105,7 @@ def test_old_drafts_of_the_database_are_removed(sonde, shell, copy):
 
 @pytest.mark.parametrize("variable, cache", [("HOME", ".cache/sonde"), ("XDG_CACHE_HOME", "sonde"),
                                              ("TMPDIR", "sonde-cache-*")])
-def test_a_read_only_result_is_finalized_once_in_a_cache(sonde, shell, whole, copy, variable, cache):
+def test_a_read_only_result_is_derived_once_in_a_cache(sonde, shell, whole, copy, variable, cache):
     (copy / "result.db").unlink()
     for path in (copy, *copy.rglob("*")):
         path.chmod(0o555)
