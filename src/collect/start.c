@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "collect/collection.h"
 #include "machine/machine.h"
+#include "machine/rank.h"
 
 #define DEFAULT_INTERVAL_NS (4 * NS_PER_MS)
 
@@ -72,6 +73,7 @@ static void put_opening(struct collection *collection, const struct plan *plan)
     CLEANUP(buffer_deinit) struct buffer command = {0};
     for (char *const *word = request->command; *word; word++)
         buffer_add(&command, *word, strlen(*word) + 1);
+    struct machine_rank place = machine_find_rank();
     collection->start_ns = clock_now_ns();
     struct raw_collection opening = {
         .analysis = request->analysis,
@@ -89,7 +91,8 @@ static void put_opening(struct collection *collection, const struct plan *plan)
         .asked_interval_ns = plan->asked_interval_ns,
         .interval_ns = plan->settings.interval_ns,
         .sampler = plan->settings.interval_ns < machine->tick_ns ? "perf-event" : "cpu-timer",
-        .rank = -1,
+        .rank = place.rank,
+        .rank_count = place.count,
     };
     raw_put_collection(records, &opening);
     vector_for_each (setting, &request->settings)
