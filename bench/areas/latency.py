@@ -19,7 +19,7 @@ def measure(bench: Workbench) -> Iterator[Figure]:
 
 def empty_program(bench: Workbench) -> Iterator[Figure]:
     ours_s, perf_s = interleaved(
-        5, lambda: bench.sonde.collect("/bin/true").outcome.wall_s,
+        21, lambda: bench.sonde.collect("/bin/true").outcome.wall_s,
         lambda: bench.perf.run("record", "-e", PERF_EVENT, "/bin/true").wall_s)
     yield Figure("/bin/true, through to the summary", "ms", 1e3 * ours_s, at_most_peer_times(0.1),
                  1e3 * perf_s, "perf record")

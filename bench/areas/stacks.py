@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Iterator
 
 from figures import Figure, at_least
@@ -16,6 +17,9 @@ def measure(bench: Workbench) -> Iterator[Figure]:
         "hpcc": applications.hpcc(bench.shell, size=1500),
         "OpenBLAS dgemm": [str(bench.programs.build("dgemm.c", libraries="-lopenblas"))],
     }
+    # OpenBLAS's kernel for AVX2 is assembly without unwind tables; that for AVX-512 is compiled.
+    if "avx2" in Path("/proc/cpuinfo").read_text():
+        bench.shell.env["OPENBLAS_CORETYPE"] = "Haswell"
     for name, command in commands.items():
         result = bench.sonde.collect(*command, options=["-interval", 1000 / RATE_HZ])
         bench.perf.record(RATE_HZ, *command)

@@ -193,6 +193,9 @@ void children_handle_signals(struct children *children)
             reap(&children->witness);
         }
     }
+    /* It ends when the link closes, and so is gone before anyone would have to wait for it. */
+    if (children->program.ended)
+        file_close(&children->witness_link);
 }
 
 int children_wait(struct children *children, const struct child *child)
