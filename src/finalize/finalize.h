@@ -9,8 +9,8 @@ struct finalize_options {
     /* These add to what was given at collection time. */
     struct texts search_dirs, source_search_dirs;
     bool no_source;
-    /* Open descriptors of the modules' files, held since they were loaded. They are tried first,
-     * and still serve when a file was deleted or replaced during the run. */
+    /* Open descriptors of the modules' files, held since they were loaded. They serve when a
+     * file was deleted or replaced during the run. */
     VECTOR(int) module_descriptors;
     bool force; /* look for missing symbols and sources again, even if the database is current */
 };
