@@ -8,7 +8,7 @@ static void visit_paths(const struct query_tree *tree, uint64_t divisor,
     struct texts names = {0};
     for (uint32_t number = 0; (number = query_tree_next(tree, number));) {
         const struct query_node *node = &tree->nodes.items[number];
-        names.count = node->depth - 1;
+        names.count = MIN(names.count, (size_t)node->depth - 1);
         vector_push(&names, tree->items.items[node->item].label);
         uint64_t value = (node->self + divisor / 2) / divisor;
         if (value)

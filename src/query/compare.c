@@ -140,6 +140,7 @@ static void add_pair(const struct query_table *first, const struct pair *pair,
                      struct query_table *merged)
 {
     const struct query_row *either = pair->rows[0] ? pair->rows[0] : pair->rows[1];
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every pair has a row */
     double cost = pair->rows[1] ? MAX(either->cost, pair->rows[1]->cost) : either->cost;
     struct query_cell *cells = query_table_add_row(merged, either->depth, cost);
     for (size_t i = 0; i < first->columns.count; i++) {

@@ -193,6 +193,7 @@ static char written(const struct fields *fields)
         return 'r'; /* rorx; kmov; cvt to unsigned */
     if (fields->map > 1 || (fields->vector && (code >> 4 == 0x14 || code >> 4 == 0x19)))
         return '.'; /* mask instructions take the places of cmov and set */
+    /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.UndefReturn): it cannot read the table */
     return writes[fields->map][fields->opcode];
 }
 

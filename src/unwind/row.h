@@ -63,6 +63,6 @@ bool unwind_evaluate(struct unwind_target *target, const struct unwind_registers
 /* Reads a two's complement number of 1 to 8 bytes. */
 static inline int64_t unwind_read_signed(struct cursor *cursor, size_t size)
 {
-    uint64_t sign = UINT64_C(1) << (8 * size - 1);
+    uint64_t sign = UINT64_C(1) << (8 * size - 1) % 64;
     return (int64_t)((cursor_fixed(cursor, size) ^ sign) - sign);
 }

@@ -59,7 +59,7 @@ __attribute__((no_sanitize_address)) static inline uint64_t unwind_load(uint64_t
 
 static inline bool unwind_read_word(struct unwind_target *target, uint64_t address, uint64_t *word)
 {
-    if (address < target->direct_low || address >= target->direct_high ||
+    if (!address || address < target->direct_low || address >= target->direct_high ||
         target->direct_high - address < sizeof *word)
         return target->read(target, address, word, sizeof *word);
     *word = unwind_load(address);
