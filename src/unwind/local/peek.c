@@ -1,6 +1,7 @@
 #include "unwind/local/peek.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -25,6 +26,15 @@ __attribute__((no_sanitize_address)) static bool probe_and_copy(uint64_t address
          page += UNWIND_PAGE_BYTES)
         if (!page_readable(page))
             return false;
+    /* Another thread may unmap the pages at any moment, and only the kernel's copy survives that.
+     */
+    long memory =
+        syscall(SYS_openat, (long)AT_FDCWD, "/proc/thread-self/mem", (long)(O_RDONLY | O_CLOEXEC));
+    if (memory >= 0) {
+        long copied = syscall(SYS_pread64, memory, bytes, size, address);
+        syscall(SYS_close, memory);
+        return copied == (long)size;
+    }
     const volatile uint8_t *source = unwind_pointer(address);
     for (size_t i = 0; i < size; i++)
         bytes[i] = source[i];
