@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/own_memory.h"
 
 enum {
     PATIENCE_MS = 1000,
@@ -45,8 +46,7 @@ int handover_create_spool(struct spool *spool)
         syscall(SYS_close, descriptor);
         return -1;
     }
-    madvise(mapping, size_bytes, MADV_DONTDUMP);
-    madvise(mapping, size_bytes, MADV_NOHUGEPAGE);
+    own_memory_mark(mapping, size_bytes);
     *spool = spool_layout(mapping, size_bytes);
     return descriptor;
 }

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <threads.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
     X(execve)             \
     X(execvpe)            \
     X(fexecve)            \
+    X(mlockall)           \
     X(posix_spawn)        \
     X(posix_spawnp)       \
     X(pthread_create)     \

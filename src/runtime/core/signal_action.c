@@ -12,6 +12,10 @@ int signals_taken;
 static struct sigaction program_actions[2];
 static _Atomic unsigned program_action_changes;
 static _Atomic bool handler_blocks_proxy[NSIG];
+/* Until the program has a signal stack, its handlers expect the thread's own, which is larger than
+ * ours. So their wish for a signal stack is kept back. */
+static _Atomic bool handler_wants_stack[NSIG];
+static _Atomic bool program_has_stack;
 
 static struct sigaction program_action(void)
 {
@@ -129,17 +133,38 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
 
     /* The program's other handlers are sampled like any of its code. */
     bool blocked_proxy = handler_blocks_proxy[number];
+    bool wanted_stack = handler_wants_stack[number];
     struct sigaction real;
     if (action) {
         real = *action;
-        if (!shares_parent_memory())
+        if (!shares_parent_memory()) {
             handler_blocks_proxy[number] = sigismember(&real.sa_mask, SIGNALS_PROXY);
+            handler_wants_stack[number] = !program_has_stack && real.sa_flags & SA_ONSTACK;
+            if (handler_wants_stack[number])
+                real.sa_flags &= ~SA_ONSTACK;
+        }
         signals_hide(&real.sa_mask);
     }
     int status = NEXT(sigaction)(number, action ? &real : NULL, old);
-    if (status == 0 && old)
+    if (status == 0 && old) {
         signals_reveal(&old->sa_mask, blocked_proxy);
+        old->sa_flags |= wanted_stack ? SA_ONSTACK : 0;
+    }
     return status;
+}
+
+void signals_allow_stacks(void)
+{
+    if (atomic_exchange(&program_has_stack, true))
+        return;
+    for (int number = 1; number < NSIG; number++) {
+        struct sigaction action;
+        if (atomic_exchange(&handler_wants_stack[number], false) &&
+            NEXT(sigaction)(number, NULL, &action) == 0) {
+            action.sa_flags |= SA_ONSTACK;
+            NEXT(sigaction)(number, &action, NULL);
+        }
+    }
 }
 
 static sighandler_t change_our_handler(sighandler_t handler, int flags)
@@ -152,16 +177,26 @@ static sighandler_t change_our_handler(sighandler_t handler, int flags)
     return old.sa_handler;
 }
 
+/* If not, the C library is about to replace an action of which we may keep a part. */
+static bool is_ours_to_change(int number, sighandler_t handler)
+{
+    if (!signals_taken || number <= 0 || number >= NSIG || handler == SIG_ERR)
+        return false;
+    if (!shares_parent_memory())
+        handler_wants_stack[number] = false;
+    return number == signals_taken;
+}
+
 EXPORT sighandler_t signal(int number, sighandler_t handler)
 {
-    if (!signals_taken || number != signals_taken || handler == SIG_ERR)
+    if (!is_ours_to_change(number, handler))
         return NEXT(signal)(number, handler);
     return change_our_handler(handler, SA_RESTART);
 }
 
 EXPORT sighandler_t sysv_signal(int number, sighandler_t handler)
 {
-    if (!signals_taken || number != signals_taken || handler == SIG_ERR)
+    if (!is_ours_to_change(number, handler))
         return NEXT(sysv_signal)(number, handler);
     return change_our_handler(handler, SA_RESETHAND | SA_NODEFER);
 }

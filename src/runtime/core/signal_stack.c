@@ -23,6 +23,8 @@ static void adopt_stack(struct thread *thread)
 {
     syscall(SYS_sigaltstack, NULL, &thread->program_signal_stack);
     thread->program_signal_stack.ss_flags &= ~SS_ONSTACK;
+    if (!(thread->program_signal_stack.ss_flags & SS_DISABLE))
+        signals_allow_stacks();
     if (!is_roomy(&thread->program_signal_stack))
         syscall(SYS_sigaltstack, &thread->signal_stack, NULL);
 }
@@ -41,8 +43,11 @@ void signals_leave_thread(struct thread *thread)
 EXPORT int sigaltstack(const stack_t *stack, stack_t *old)
 {
     struct thread *thread = thread_current;
-    if (!thread || !process_is_profiled())
+    if (!thread || !process_is_profiled()) {
+        if (stack && (!process.spool.header || process_is_profiled()))
+            signals_allow_stacks();
         return NEXT(sigaltstack)(stack, old);
+    }
 
     /* The kernel judges the request, while no sample can land on a stack that is too small. */
     sigset_t all;

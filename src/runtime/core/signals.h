@@ -37,4 +37,5 @@ void signals_after_exec(const sigset_t *saved);
 
 /* The halves of the functions above that lie in the file on masks and on signal stacks. */
 void signals_adopt_mask(void);
+void signals_allow_stacks(void);
 void signals_ignore_for_exec(bool ignore);

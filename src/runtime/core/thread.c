@@ -5,6 +5,7 @@
 #include <sys/prctl.h>
 
 #include "base/clock.h"
+#include "base/own_memory.h"
 #include "base/procfs.h"
 #include "runtime/core/next.h"
 #include "runtime/core/process.h"
@@ -33,9 +34,8 @@ static void lock_free_threads(void)
 static struct thread *map_thread(void)
 {
     size_t size_bytes = GUARD_BYTES + SIGNAL_STACK_BYTES + sizeof(struct thread);
-    char *mapping = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE,
-                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
-    if (mapping == MAP_FAILED)
+    char *mapping = own_memory_map(size_bytes);
+    if (!mapping)
         return NULL;
     mprotect(mapping, GUARD_BYTES, PROT_NONE);
     struct thread *thread = (void *)(mapping + GUARD_BYTES + SIGNAL_STACK_BYTES);

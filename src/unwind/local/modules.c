@@ -1,9 +1,9 @@
 #include "unwind/local/modules.h"
 
 #include <elf.h>
-#include <sys/mman.h>
 
 #include "base/macros.h"
+#include "base/own_memory.h"
 #include "unwind/code.h"
 #include "unwind/local/loader.h"
 #include "unwind/local/maps.h"
@@ -23,12 +23,9 @@ static struct table {
 
 int unwind_modules_init(void)
 {
-    void *memory = mmap(NULL, sizeof *table, PROT_READ | PROT_WRITE,
-                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
+    table = own_memory_map(sizeof *table);
+    if (!table)
         return -1;
-    madvise(memory, sizeof *table, MADV_NOHUGEPAGE);
-    table = memory;
     unwind_loader_init();
     return 0;
 }
@@ -134,11 +131,14 @@ __attribute__((noinline)) static struct unwind_record *identify(uint64_t header,
     uint64_t first_end = 0;
     if (!unwind_image_read(header, &found, &first_end) || address >= found.facts.end)
         return NULL;
-    /* /proc/self/maps also shows ELF files that the program has mapped in ways of its own. */
+    /* /proc/self/maps also shows ELF files that the program has mapped in ways of its own, and
+     * libraries that are half loaded, whose later segments still lie beyond the end of the file. */
     for (uint32_t i = 0; i < found.module.segment_count && !unwind_loader_quick(); i++) {
         const struct unwind_segment *segment = &found.module.segments[i];
+        uint64_t end = segment->address + segment->bytes.size;
+        uint8_t last;
         if (segment->bytes.size &&
-            !unwind_mapped(segment->address, segment->address + segment->bytes.size))
+            !(unwind_mapped(segment->address, end) && unwind_peek(end - 1, &last, 1)))
             return NULL;
     }
     enum unwind_role role = unwind_loader_role(header);

@@ -48,6 +48,10 @@ def test_a_handler_on_a_small_alternate_stack_survives_samples(sonde, signals):
     assert_times_or_told(result, "work", "alternate")
 
 
+def test_a_handler_without_an_alternate_stack_has_the_whole_stack(sonde, signals):
+    assert_times(sonde.collect_unharmed(signals, "handler_without_alternate_stack"), "work")
+
+
 def test_the_program_still_catches_its_stack_overflow(sonde, signals):
     assert_times(sonde.collect_unharmed(signals, "catch_stack_overflow", status=42), "work")
 

@@ -45,6 +45,17 @@ def test_address_sanitizer_still_catches_errors(sonde, sanitized):
     assert_times(result, "work")
 
 
+def test_thread_sanitizer_finds_no_race_in_the_runtime(sonde, programs):
+    program = programs.build("hazards/startup.c", flags="-O2 -g -fsanitize=thread")
+    # Its fixed address ranges can collide with a randomized layout.
+    result = sonde.collect_unharmed(program, "many_threads", wrapper=["setarch", "-R"])
+    assert "ThreadSanitizer" not in result.outcome.stderr
+
+
+def test_the_program_may_lock_all_its_memory(sonde, startup):
+    assert_times(sonde.collect_unharmed(startup, "lock_memory"), "work")
+
+
 @pytest.mark.parametrize("version", [
     pytest.param("", id="current"),
     pytest.param("-DOLD_CONDITION_VARIABLES", id="old", marks=pytest.mark.skipif(

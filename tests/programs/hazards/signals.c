@@ -145,6 +145,25 @@ static void handler_on_small_alternate_stack(void)
     REQUIRE(received != 0);
 }
 
+static void use_large_frame(int signal)
+{
+    volatile char frame[1 << 20];
+    for (size_t i = sizeof frame; i-- > 0;)
+        frame[i] = (char)signal;
+    received = frame[0] == signal;
+}
+
+/* With no alternate stack, the handler has all of the thread's. */
+static void handler_without_alternate_stack(void)
+{
+    struct sigaction action = {.sa_handler = use_large_frame, .sa_flags = SA_ONSTACK};
+    sigaction(SIGUSR1, &action, NULL);
+    raise(SIGUSR1);
+    sigaction(SIGUSR1, NULL, &action);
+    printf("handled: %d, flag kept: %d\n", received, (action.sa_flags & SA_ONSTACK) != 0);
+    TIMED(work, WORK_SECONDS);
+}
+
 static void leave_quietly(int signal)
 {
     _exit(signal == SIGSEGV ? 42 : 1);
@@ -158,13 +177,13 @@ DISTINCT static int recurse(volatile char *outer)
 
 static void catch_stack_overflow(void)
 {
-    small_alternate_stack();
     sigaction(SIGSEGV, &(struct sigaction){.sa_handler = leave_quietly, .sa_flags = SA_ONSTACK},
               NULL);
+    small_alternate_stack();
     recurse((char[]){0});
 }
 
 SCENARIOS(SCENARIO(waits_without_retry), SCENARIO(own_profiling_timer), SCENARIO(own_handler),
           SCENARIO(untouched), SCENARIO(all_blocked), SCENARIO(all_reset), SCENARIO(all_ignored),
           SCENARIO(small_alternate_stack), SCENARIO(handler_on_small_alternate_stack),
-          SCENARIO(catch_stack_overflow))
+          SCENARIO(handler_without_alternate_stack), SCENARIO(catch_stack_overflow))

@@ -1,6 +1,7 @@
 /* Programs that are particular about what is loaded with them. */
 #include <dlfcn.h>
 #include <stdint.h>
+#include <sys/mman.h>
 
 #include "../scenario.h"
 
@@ -80,4 +81,34 @@ static void condition_variables(void)
     printf("%d turns\n", turn);
 }
 
-SCENARIOS(SCENARIO(allocate), SCENARIO(overflow), SCENARIO(condition_variables))
+static long status_kb(const char *field)
+{
+    FILE *status = fopen("/proc/self/status", "r");
+    char line[256];
+    while (fgets(line, sizeof line, status) && strncmp(line, field, strlen(field)) != 0)
+        continue;
+    fclose(status);
+    return strtol(line + strlen(field), NULL, 10);
+}
+
+static void lock_memory(void)
+{
+    int status = mlockall(MCL_CURRENT | MCL_FUTURE);
+    TIMED(work, WORK_SECONDS);
+    printf("status %d, locked %d, small %d\n", status, status_kb("VmLck:") > 1024,
+           status_kb("VmRSS:") < 16384);
+}
+
+static void *work_briefly(void *unused)
+{
+    work(0.005);
+    return unused;
+}
+
+static void many_threads(void)
+{
+    run_threads(30, work_briefly, 0);
+}
+
+SCENARIOS(SCENARIO(lock_memory), SCENARIO(many_threads), SCENARIO(allocate), SCENARIO(overflow),
+          SCENARIO(condition_variables))

@@ -1,0 +1,28 @@
+/* Memory that we map inside the user's program: much address space, of which little is touched.
+ * Safe in a signal handler. */
+#pragma once
+
+#include <stddef.h>
+#include <sys/mman.h>
+
+/* The flags by which /proc/PID/smaps shows a marked mapping. */
+#define OWN_MEMORY_FLAGS "rr", "dd"
+
+/* Keeps the memory out of core dumps and huge pages, and tells it from the program's. */
+static inline void own_memory_mark(void *mapping, size_t size_bytes)
+{
+    madvise(mapping, size_bytes, MADV_DONTDUMP);
+    madvise(mapping, size_bytes, MADV_NOHUGEPAGE);
+    madvise(mapping, size_bytes, MADV_RANDOM);
+}
+
+/* Zeroed and marked, or NULL. */
+static inline void *own_memory_map(size_t size_bytes)
+{
+    void *mapping = mmap(NULL, size_bytes, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (mapping == MAP_FAILED)
+        return NULL;
+    own_memory_mark(mapping, size_bytes);
+    return mapping;
+}
