@@ -1,5 +1,33 @@
+#include "base/map.h"
 #include "query/tree.h"
 #include "query/views.h"
+
+static const struct store_function *function_of(const struct query_item *item)
+{
+    return &item->point.store->functions.items[item->point.frame->function];
+}
+
+/* A path has no columns to tell overloads apart, so they keep their parameters. */
+static void spell_out_overloads(struct query_tree *tree)
+{
+    CLEANUP(map_deinit) struct map labels = {0};
+    VECTOR(struct query_item *) firsts = {0};
+    vector_for_each (item, &tree->items) {
+        if (!item->is_code || strcmp(item->label, function_of(item)->name) != 0 ||
+            !*function_of(item)->full_name)
+            continue;
+        bool added;
+        uint32_t number = map_add_text(&labels, item->label, &added);
+        if (added)
+            vector_push(&firsts, item);
+        struct query_item *first = firsts.items[number];
+        if (strcmp(function_of(first)->full_name, function_of(item)->full_name) != 0) {
+            first->label = function_of(first)->full_name;
+            item->label = function_of(item)->full_name;
+        }
+    }
+    vector_deinit(&firsts);
+}
 
 static void visit_paths(const struct query_tree *tree, uint64_t divisor,
                         void (*visit)(void *context, const struct query_call_path *path),
@@ -31,6 +59,7 @@ int query_call_paths(const struct query_request *request, const struct query_res
     CLEANUP(query_tree_deinit) struct query_tree tree = {0};
     if (query_tree_build(&tree, &scope, &notes->arena, error) < 0)
         return -1;
+    spell_out_overloads(&tree);
     visit_paths(&tree, words.show_as == QUERY_AS_VALUES ? 1000 : 1, visit, context);
     query_explain_absence(&scope, &tree.total, notes);
     query_scope_add_notes(&scope, notes);

@@ -269,6 +269,13 @@ def test_folded_stacks_hold_every_sample(result, module_sonde):
     assert any(stack.endswith(";main;host;inlined") for stack in counts)
 
 
+def test_folded_stacks_tell_overloads_apart(sonde, programs):
+    result = sonde.collect(programs.build("symbols/names.cpp"))
+    lines = sonde.run("export", "folded", "-r", result.path).stdout.splitlines()
+    assert {"physics::scale(int)", "physics::scale(double)", "physics::label"} <= {
+        line.rsplit(" ", 1)[0].split(";")[-1] for line in lines}
+
+
 @pytest.mark.parametrize("name", REPORTS)
 def test_hostile_names_stay_text(hostile, name):
     texts = {form: hostile.text(name, "-format", form, "-group-by", "thread,function")
