@@ -276,6 +276,19 @@ def test_folded_stacks_tell_overloads_apart(sonde, programs):
         line.rsplit(" ", 1)[0].split(";")[-1] for line in lines}
 
 
+def test_output_never_overwrites_a_result(sonde, shell):
+    result = sonde.collect("true")
+    raw, = (result.path / "raw").iterdir()
+    link = shell.directory / "link"
+    link.symlink_to(raw)
+    before = raw.read_bytes()
+    for path in (raw, link, *(result.path / name for name in ("manifest", "result.db", "raw/new"))):
+        outcome = sonde.run("report", "-r", result.path, "-o", path, status=1)
+        assert "part of a result" in outcome.stderr
+    assert raw.read_bytes() == before
+    sonde.run("report", "-r", result.path, "-o", result.path / "summary.txt")
+
+
 @pytest.mark.parametrize("name", REPORTS)
 def test_hostile_names_stay_text(hostile, name):
     texts = {form: hostile.text(name, "-format", form, "-group-by", "thread,function")

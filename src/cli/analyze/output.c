@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "cli/analyze/analyze.h"
+#include "raw/result.h"
 
 static int check_writable(const char *path)
 {
@@ -17,6 +18,35 @@ static int check_writable(const char *path)
     }
     AUTO_FREE char *copy = errno == ENOENT ? memory_format("%s", path) : NULL;
     return copy ? access(dirname(copy), W_OK | X_OK) : -1;
+}
+
+/* The path without links, whether or not its last part exists. NULL if its folder does not. */
+static char *resolve(const char *path)
+{
+    char *whole = realpath(path, NULL);
+    if (whole)
+        return whole;
+    AUTO_FREE char *copy = memory_format("%s", path);
+    AUTO_FREE char *folder = realpath(dirname(copy), NULL);
+    return folder ? memory_format("%s/%s", folder, file_base_name(path)) : NULL;
+}
+
+/* Of any result, not only the one that is read. Other files may be kept in a result's folder. */
+static bool belongs_to_result(const char *path)
+{
+    static const char *const own_names[] = {RAW_MANIFEST_FILE, RAW_DATA_FOLDER, RAW_SYMBOLS_FOLDER,
+                                            RAW_DATABASE_FILE};
+    AUTO_FREE char *folder = resolve(path);
+    for (char *slash; folder && (slash = strrchr(folder, '/'));) {
+        *slash = 0;
+        struct raw_manifest manifest;
+        struct error ignored;
+        for (size_t i = 0; i < LENGTH(own_names); i++)
+            if (strcmp(slash + 1, own_names[i]) == 0 &&
+                raw_manifest_read(folder, &manifest, &ignored) == 0)
+                return true;
+    }
+    return false;
 }
 
 static int refuse(const char *path, struct error *error)
@@ -32,6 +62,11 @@ int cli_output_init(struct cli_output *output, const struct cli_line *line, stru
         return 0;
     }
     output->path = path;
+    if (belongs_to_result(path))
+        return error_set(
+            error,
+            "cannot write %s: it is part of a result. Choose another file with -report-output.",
+            path);
     if (check_writable(path) < 0)
         return refuse(path, error);
     output->stream = open_memstream(&output->pending, &output->pending_bytes);
