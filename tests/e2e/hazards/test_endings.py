@@ -10,6 +10,8 @@ import pytest
 from harness.expect import PHASE_SLACK_S, assert_times
 from harness.process import find_process, hand_over, wait_until
 
+CLOCK_MONOTONIC_COARSE = 6  # its resolution is the kernel's tick
+
 
 @pytest.fixture
 def endings(programs):
@@ -35,6 +37,11 @@ def test_a_killed_program_loses_no_sample(sonde, endings, sampler):
     outcome = job.wait()
     assert outcome.status == 128 + signal.SIGKILL
     result = sonde.open("run", outcome=outcome)
+    # With no clock to scale them to, the samples alone make up the total. The last may not have
+    # been due yet, and the kernel may have been a tick late with the one before.
+    tick_s = time.clock_getres(CLOCK_MONOTONIC_COARSE)
+    sampled_s = result.metric("CPU Time") - result.functions().get("[Program startup]", 0)
+    assert sampled_s == pytest.approx(outcome.clocks["work"], abs=2 * tick_s)
     assert_times(result, "work")
     assert result.metric("Lost Records") == 0
 
