@@ -14,15 +14,16 @@
 struct image_context {
     struct output *output;
     struct module_files files;
-    bool ever_paused;
+    uint64_t resumed_ns; /* when the last pause ended: 0 if there was none, UINT64_MAX in one */
     /* How the timeline is coarsened as the raw file nears its limit. */
     uint64_t window_ns;
     bool untimed;
-    uint64_t accounted_cpu_ns; /* of finished images */
+    uint64_t accounted_cpu_ns; /* of finished images, pauses included */
 };
 
 struct image_thread {
-    uint64_t kept_ns;                /* the weight of all its samples */
+    uint64_t kept_ns; /* the weight of all its samples, and `missed_ns` */
+    uint64_t missed_ns;
     struct spool_thread_clock clock; /* the last reading; zero if there is none */
     struct raw_sample_list samples;  /* not yet in the stream */
     uint64_t last_ns;
@@ -44,6 +45,8 @@ struct image {
     bool dead;
     char *name;
     uint64_t start_cpu_ns, last_ns;
+    bool paused;
+    uint64_t paused_cpu_ns, pause_start_cpu_ns; /* by the process's CPU clock */
 
     VECTOR(uint32_t) read_bytes; /* of each block */
     uint64_t lost_records, malformed_count;
@@ -62,6 +65,9 @@ struct image {
  */
 struct image *image_create(struct image_context *context, pid_t pid, struct spool spool,
                            uint64_t cpu_before_ns);
+
+/* Tells the runtime whether to sample. */
+void image_set_state(struct image *image, enum raw_collection_state state);
 
 /* Copies what is new out of the spool, and frees the room that it took. */
 void image_drain(struct image *image);

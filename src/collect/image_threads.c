@@ -59,6 +59,17 @@ static bool add_sample(struct image *image, struct image_thread *thread, const v
     return true;
 }
 
+static bool add_missed(struct image *image, struct image_thread *thread, const void *record)
+{
+    (void)image;
+    const struct spool_missed *missed = record;
+    if (missed->weight_ns > WEIGHT_MAX_NS)
+        return false;
+    thread->kept_ns += missed->weight_ns;
+    thread->missed_ns += missed->weight_ns;
+    return true;
+}
+
 static const struct {
     size_t size_bytes;
     bool (*add)(struct image *image, struct image_thread *thread, const void *record);
@@ -67,6 +78,7 @@ static const struct {
     [SPOOL_THREAD_NAME] = {sizeof(struct spool_thread_name), add_name},
     [SPOOL_THREAD_CLOCK] = {sizeof(struct spool_thread_clock), add_clock},
     [SPOOL_SAMPLE] = {sizeof(struct spool_sample), add_sample},
+    [SPOOL_MISSED] = {sizeof(struct spool_missed), add_missed},
 };
 
 bool image_add_record(struct image *image, const struct spool_record *head, struct span record)
@@ -126,13 +138,14 @@ void image_put_samples(struct image *image, uint64_t now_ns, bool all)
 }
 
 /* The clock ran on through pauses, so it is shared out as the signals were. Samples taken after the
- * last reading count at their own weight. */
+ * last reading count at their own weight. A thread without signals counts if no pause touched it.
+ */
 static uint64_t charged_ns(const struct image *image, const struct image_thread *thread)
 {
     const struct spool_thread_clock *clock = &thread->clock;
     double signalled_ns = (double)clock->kept_ns + (double)clock->skipped_ns;
     double share = signalled_ns > 0 ? (double)clock->kept_ns / signalled_ns
-                                    : (double)!image->context->ever_paused;
+                                    : (double)(thread->last_ns >= image->context->resumed_ns);
     uint64_t later_ns = thread->kept_ns - MIN(thread->kept_ns, clock->kept_ns);
     return (uint64_t)((double)MIN(clock->cpu_ns, INT64_MAX) * share) + later_ns;
 }
@@ -143,7 +156,7 @@ struct image_cpu image_end_threads(struct image *image, uint64_t end_ns)
     vector_for_each (thread, &image->threads) {
         struct raw_thread_end end = {number_of(image, thread),
                                      thread->ended ? thread->clock.record.time_ns : end_ns,
-                                     charged_ns(image, thread)};
+                                     charged_ns(image, thread), thread->missed_ns};
         raw_put_thread_end(&image->stream.records, &end);
         cpu.clocks_ns += thread->clock.cpu_ns;
         cpu.charged_ns += end.cpu_ns;

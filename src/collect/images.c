@@ -28,10 +28,13 @@ void images_deinit(struct images *images)
 
 void images_set_state(struct images *images, enum raw_collection_state state)
 {
+    if (state == RAW_PAUSED)
+        images->context.resumed_ns = UINT64_MAX;
+    else if (state == RAW_RUNNING && images->state == RAW_PAUSED)
+        images->context.resumed_ns = clock_now_ns();
     images->state = state;
-    images->context.ever_paused |= state == RAW_PAUSED;
     vector_for_each (image, &images->live)
-        (*image)->spool.header->state = state;
+        image_set_state(*image, state);
 }
 
 static bool read_stat(pid_t pid, struct procfs_stat *stat)
@@ -77,7 +80,7 @@ static void take_spool(void *context, pid_t pid, struct spool spool)
     struct procfs_stat stat = {0};
     read_stat(pid, &stat);
     image->start_ticks = stat.start_ticks;
-    spool.header->state = images->state;
+    image_set_state(image, images->state);
     vector_push(&images->live, image);
     images->first_arrived |= pid == images->first_pid;
 }

@@ -10,6 +10,9 @@
 #define FLUSH_INTERVAL_NS (NS_PER_S / 2)
 #define NEVER_NS UINT64_MAX
 
+/* Ending a process costs time that nothing inside it can count, but less than this. */
+#define GAP_MIN_NS (25 * NS_PER_MS)
+
 struct deadlines {
     uint64_t flush_ns, clock_pair_ns, resume_ns, stop_ns;
 };
@@ -65,27 +68,38 @@ static uint64_t time_ns_of(struct timeval time)
     return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-/* The kernel's own account shows what we never saw. */
-static void note_gaps(struct collection *collection)
+static void note_gaps(struct collection *collection, const struct raw_collection_end *end)
 {
-    const struct images *images = &collection->images;
-    const struct rusage *usage = &collection->children.program.usage;
-    uint64_t used_ns = time_ns_of(usage->ru_utime) + time_ns_of(usage->ru_stime);
-    uint64_t missing_ns = used_ns - MIN(used_ns, images->context.accounted_cpu_ns);
+    const char *cause = "ending processes, or to ones that cannot be sampled: static, setuid or "
+                        "32-bit programs, or children with no descriptor free";
+    if (!collection->request->follow_children)
+        cause = "child processes. Collect without -no-follow-child to see them";
     if (collection->unreachable)
         return;
-    if (!images->first_arrived)
+    if (!collection->images.first_arrived)
         output_note(&collection->output,
                     "%s was not sampled: it ended before it was loaded, or did not load sonde's "
                     "runtime. `sonde doctor` tells whether sampling works here.",
                     file_base_name(collection->program.path));
-    else if (collection->request->follow_children && !images->context.ever_paused &&
-             missing_ns > NS_PER_S / 4 && missing_ns > used_ns / 10)
+    else if (end->missing_cpu_ns > MAX(GAP_MIN_NS, end->kernel_cpu_ns / 10))
         output_note(&collection->output,
-                    "%.1fs of the %.1fs of CPU time that the kernel counted is not in this result. "
-                    "It went to ending processes, or to programs that cannot be sampled: static, "
-                    "setuid or 32-bit ones.",
-                    (double)missing_ns / NS_PER_S, (double)used_ns / NS_PER_S);
+                    "%.2fs of the %.2fs of CPU time that the kernel counted is not in this result. "
+                    "It went to %s.",
+                    (double)end->missing_cpu_ns / NS_PER_S, (double)end->kernel_cpu_ns / NS_PER_S,
+                    cause);
+}
+
+/* The kernel's own account shows what we never saw. */
+static void settle_account(struct collection *collection, struct raw_collection_end *end)
+{
+    const struct images *images = &collection->images;
+    const struct rusage *usage = &collection->children.program.usage;
+    end->kernel_cpu_ns = time_ns_of(usage->ru_utime) + time_ns_of(usage->ru_stime);
+    /* A program that is killed in a pause never tells how much of its time that took. */
+    if (!end->signal || images->context.resumed_ns != UINT64_MAX)
+        end->missing_cpu_ns =
+            end->kernel_cpu_ns - MIN(end->kernel_cpu_ns, images->context.accounted_cpu_ns);
+    note_gaps(collection, end);
 }
 
 static void end(struct collection *collection, uint64_t end_ns)
@@ -100,7 +114,7 @@ static void end(struct collection *collection, uint64_t end_ns)
     else
         record.exit_code = WEXITSTATUS(program->status);
     if (program->ended)
-        note_gaps(collection);
+        settle_account(collection, &record);
     raw_put_collection_end(&collection->output.own.records, &record);
     output_write(&collection->output, clock_now_ns());
 }

@@ -116,6 +116,10 @@ struct import_origin import_origin(const struct import_stream *stream, uint64_t 
 uint32_t import_thread(struct import_stream *stream, uint64_t thread);
 uint32_t import_first_thread(const struct import_stream *stream);
 
+/* Where one of the stream's threads began, by its number in the store. Zero for a main thread, and
+ * if that was lost. For use after the survey. */
+struct paths_place import_thread_routine(const struct import_stream *stream, uint32_t thread);
+
 /* Adds a thread that was not seen, and is not counted, to the stream's process. */
 uint32_t import_unseen_thread(struct import_stream *stream, const char *name);
 

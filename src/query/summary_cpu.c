@@ -48,7 +48,9 @@ static int add_times(const struct query_scope *scope, struct query_table *table,
     const struct store_run *run = &scope->store->run;
     const uint64_t *total = modules.total.of;
     query_summary_add(table, 0, "Elapsed Time", query_seconds(run->elapsed_ns));
-    query_summary_add(table, 0, "CPU Time", query_seconds(total[0]));
+    bool measured = scope->store->processes.count;
+    query_summary_add(table, 0, "CPU Time",
+                      measured ? query_seconds(total[0]) : (struct query_cell){0});
     if (total[1] != total[0]) {
         for (size_t i = 1; scope->family->metrics[i].name; i++)
             query_summary_add(table, 1, strchr(scope->family->metrics[i].name, ':') + 1,

@@ -59,7 +59,7 @@ static int add_collection(const struct query_scope *scope, struct query_table *t
     query_summary_add(table, 1, "Samples", query_number(QUERY_COUNT, (double)run->sample_count));
     query_summary_add(table, 1, "Sampling Rate Asked", rate(1, run->asked_interval_ns));
     query_summary_add(table, 1, "Sampling Rate Delivered",
-                      rate(run->sample_count, run->sampled_cpu_ns));
+                      rate(run->sample_count, run->sampled_cpu_ns + run->unsampled_cpu_ns));
     query_summary_add(table, 1, "Sampling Cost",
                       run->sample_cost_ns ? query_seconds(run->sample_cost_ns)
                                           : (struct query_cell){0});

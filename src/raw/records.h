@@ -73,7 +73,9 @@
 #define RAW_COLLECTION_END_FIELDS(F)                                        \
     F(number, time_ns)                                                      \
     F(integer, exit_code)       /* -1 if the program had not exited */      \
-    F(number, signal)           /* that ended the program, or 0 */
+    F(number, signal)           /* that ended the program, or 0 */          \
+    F(number, kernel_cpu_ns)    /* wait4's account; 0 if it had not ended */\
+    F(number, missing_cpu_ns)   /* the part of that which no stream saw */
 
 /* Opens a process image's stream. */
 #define RAW_PROCESS_FIELDS(F)                                                                  \
@@ -122,11 +124,13 @@
     F(text, name)
 
 /* `cpu_ns` is what the kernel charged the thread while it was sampled, pauses left out. Its samples'
- * weights are to be scaled to that sum. Without this record they stand as they are. */
+ * weights are to be scaled to that sum. Without this record they stand as they are.
+ * `missed_ns` is a part of it for which no sample may stand, as it ran between the kernel's ticks. */
 #define RAW_THREAD_END_FIELDS(F) \
     F(number, thread)            \
     F(number, time_ns)           \
-    F(number, cpu_ns)
+    F(number, cpu_ns)            \
+    F(number, missed_ns)
 
 /* Defines the stacks numbered from `first`, before anything refers to them. See samples.h. */
 #define RAW_STACKS_FIELDS(F) \

@@ -114,6 +114,7 @@ enum spool_record_type {
     SPOOL_THREAD_NAME,
     SPOOL_THREAD_CLOCK,
     SPOOL_SAMPLE,
+    SPOOL_MISSED,
 };
 
 /* Starts each record. Sizes are multiples of 8. */
@@ -146,6 +147,12 @@ struct spool_sample {
     uint64_t weight_ns;
     uint32_t stack;
     uint16_t ending, method;
+};
+
+/* CPU time whose code no tick saw. It counts as kept. */
+struct spool_missed {
+    struct spool_record record;
+    uint64_t weight_ns;
 };
 
 /* Where the parts of a mapped spool lie. Each side keeps its own copy. */

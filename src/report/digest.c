@@ -119,6 +119,12 @@ static const char *ending_in(struct digest *digest, const char *start, const cha
                         fitted(digest, query_text(QUERY_SYMBOL, name), MAX(room, 12)));
 }
 
+/* Whether this much time would give enough samples to judge by. */
+static bool is_long(const struct digest *digest, uint64_t time_ns)
+{
+    return time_ns > FEW_SAMPLES * digest->run->interval_ns;
+}
+
 static const char *verdict(struct digest *digest)
 {
     const struct store_run *run = digest->run;
@@ -127,10 +133,18 @@ static const char *verdict(struct digest *digest)
     uint64_t measured_ns = run->elapsed_ns - MIN(run->paused_ns, run->elapsed_ns);
     if (!run->sample_count && run->paused_ns > measured_ns)
         return "Took no samples: collection was paused.";
-    if (measured_ns > FEW_SAMPLES * run->interval_ns && overview->cpu_ns < measured_ns / 2)
+    if (!digest->result->store->processes.count)
+        return "Was not measured: no process could be sampled.";
+    if (is_long(digest, run->missing_cpu_ns) && run->missing_cpu_ns > overview->cpu_ns)
+        return arena_format(arena, "Was mostly not measured: %s of its %s of CPU time is missing.",
+                            value_of(digest, query_seconds(run->missing_cpu_ns)),
+                            value_of(digest, query_seconds(run->kernel_cpu_ns)));
+    uint64_t used_ns = overview->cpu_ns + run->missing_cpu_ns;
+    if (is_long(digest, measured_ns) && used_ns < measured_ns / 2)
         return arena_format(arena, "Mostly waits: it used a CPU for %.0f%% of the time.",
-                            100 * (double)overview->cpu_ns / (double)measured_ns);
-    if (run->sample_count < FEW_SAMPLES || !overview->function_count)
+                            100 * (double)used_ns / (double)measured_ns);
+    if ((run->sample_count < FEW_SAMPLES && !is_long(digest, overview->cpu_ns)) ||
+        !overview->function_count)
         return arena_format(arena, "Too short to judge: it gave %s.",
                             counted(digest, run->sample_count, "sample", "samples"));
     const struct query_hotspot *top = &overview->functions[0];
@@ -240,7 +254,8 @@ int report_digest(const struct query_result *result, FILE *out, struct error *er
         add(&digest, REPORT_PLAIN, verdict(&digest));
         end_line(&digest);
         end_line(&digest);
-        if (digest.run->sample_count && digest.overview.function_count)
+        if ((digest.run->sample_count || is_long(&digest, digest.overview.cpu_ns)) &&
+            digest.overview.function_count)
             write_hotspots(&digest);
         write_quality(&digest);
         write_next(&digest);

@@ -84,7 +84,10 @@ struct store_run {
     uint64_t start_realtime_ns;
     uint64_t elapsed_ns, paused_ns;
     uint64_t asked_interval_ns, interval_ns;
-    uint64_t sampled_cpu_ns;     /* of threads with samples; over their count, the interval */
+    uint64_t sampled_cpu_ns;     /* what the samples stand for */
+    uint64_t unsampled_cpu_ns;   /* the rest of the sampled threads' clocks: [Unsampled] */
+    uint64_t kernel_cpu_ns;      /* the kernel's account of the programs that ended */
+    uint64_t missing_cpu_ns;     /* the part of that which was never seen, and is in no fact */
     uint64_t sample_cost_ns;     /* the mean time of our signal handler, 0 if unknown */
     uint64_t timeline_end_ns;    /* where the data limit stopped the timeline, else 0 */
     uint64_t timeline_window_ns; /* the coarsest that the timeline became, 0 if exact */

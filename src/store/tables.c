@@ -52,7 +52,7 @@ static const struct table run_table = {
     {VALUE(run, analysis), VALUE(run, sonde_version), VALUE(run, working_directory),
      VALUE(run, program), VALUE(run, command), VALUE(run, sampler), VALUE(run, start_realtime_ns),
      VALUE(run, elapsed_ns), VALUE(run, paused_ns), VALUE(run, asked_interval_ns),
-     VALUE(run, interval_ns), VALUE(run, sampled_cpu_ns), VALUE(run, sample_cost_ns),
+     VALUE(run, interval_ns), VALUE(run, sampled_cpu_ns), VALUE(run, unsampled_cpu_ns), VALUE(run, kernel_cpu_ns), VALUE(run, missing_cpu_ns), VALUE(run, sample_cost_ns),
      VALUE(run, timeline_end_ns), VALUE(run, timeline_window_ns), VALUE(run, thread_count),
      VALUE(run, sample_count), VALUE(run, complete_stack_count), VALUE(run, lost_record_count),
      VALUE(run, exit_code), VALUE(run, signal), VALUE(run, finished), VALUE(run, fingerprint)}};

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import applications
-from harness.expect import assert_total
+from harness.expect import PHASE_SLACK_S, assert_times, assert_total
 
 INTERVALS = pytest.mark.parametrize("options", [[], ["-interval", 1]], ids=["default", "1ms"])
 
@@ -50,6 +50,47 @@ def test_equal_work_costs_the_same_in_serial_and_in_threads(sonde, shares, optio
     result = sonde.collect(shares, "serial_and_threaded", options=options)
     assert_accurate(result, result.functions())
     assert result.metric("Total Thread Count") == 5
+
+
+def test_threads_shorter_than_the_interval_keep_their_share(sonde, shares):
+    result = sonde.collect(shares, "short_threads")
+    assert_total(result, tolerance=0.02)
+    # Some 150 samples fall by chance, on the threads' start and end too.
+    assert result.inclusive()["brief"] == pytest.approx(result.outcome.clocks["brief"], rel=0.25)
+    assert_times(result, "in_serial")
+
+
+def test_processes_shorter_than_the_interval_keep_their_share(sonde, shares):
+    result = sonde.collect(shares, "short_processes")
+    assert result.inclusive()["brief"] == pytest.approx(300 * 0.002, rel=0.25)
+
+
+def test_the_delivered_rate_counts_threads_without_samples(sonde, shares):
+    result = sonde.collect(shares, "short_threads", options=["-interval", 100])
+    assert result.metric("Sampling Rate Delivered") == pytest.approx(
+        result.metric("Samples") / result.metric("CPU Time"), rel=0.1)
+
+
+def test_work_between_ticks_is_not_charged_to_later_code(sonde, shares):
+    result = sonde.collect(shares, "bursts")
+    assert_total(result, tolerance=0.02)
+    assert_times(result, "in_serial")
+    # On a busy machine the bursts start late, and ticks do meet them.
+    if result.functions().get("[Unsampled]", 0) > PHASE_SLACK_S:
+        assert "-interval 1" in result.notes
+
+
+def test_one_long_system_call_goes_to_its_caller(sonde, shares):
+    assert_times(sonde.collect(shares, "long_system_call"), "in_one_call", "small")
+
+
+@pytest.mark.parametrize("options", [[], ["-resume-after", 0.1]], ids=["whole", "resumed"])
+def test_threads_that_the_c_library_starts_are_shown_and_explained(sonde, shares, options):
+    result = sonde.collect(shares, "thread_of_the_c_library", options=options)
+    assert result.functions()["[Unsampled threads]"] == pytest.approx(
+        result.outcome.clocks["large"], abs=PHASE_SLACK_S)
+    assert "%  [Unsampled threads]" in result.outcome.stderr
+    assert "SIGEV_THREAD" in result.notes
 
 
 def test_sleeping_threads_use_no_cpu_time(sonde, shares):

@@ -204,6 +204,8 @@ static bool read_end(struct import_stream *stream, struct span body)
     collector_of(stream)->ended = true;
     stop(collector_of(stream), record.time_ns);
     struct store_run *run = &stream->import->store.run;
+    run->kernel_cpu_ns += record.kernel_cpu_ns;
+    run->missing_cpu_ns += record.missing_cpu_ns;
     run->signal = run->signal ? run->signal : record.signal;
     if (run->exit_code <= 0)
         run->exit_code = MAX(run->exit_code, record.exit_code);

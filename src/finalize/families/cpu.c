@@ -4,15 +4,25 @@
 #include "base/clock.h"
 #include "base/memory.h"
 #include "finalize/import.h"
+#include "finalize/pools.h"
 
 /* No true CPU time comes near it, and below it a double converts back safely. */
 #define CPU_MAX_NS (UINT64_C(1) << 62)
 
-/* Samples are stretched to twice their weight and this much more at most. */
-#define STRETCH_SLACK_NS (100 * NS_PER_MS)
+#define INTERVAL_MAX_NS (3600 * NS_PER_S)
+
+enum {
+    SHORT_INTERVALS = 2,   /* a thread with a shorter clock is not sure of a sample */
+    STRETCH_INTERVALS = 4, /* that may go without a sample as a thread ends */
+    /* A marker is worth a note from this much of the CPU time. */
+    NOTE_PERCENT = 5,
+    NOTE_MIN_NS = 25 * NS_PER_MS,
+    THREAD_EXIT_NS = 50 * NS_PER_US, /* spent after a thread's last reading, at most */
+};
 
 struct thread {
     uint64_t weight_ns, clock_ns; /* the second is 0 if unknown */
+    uint64_t missed_ns;
     uint64_t batches_left;
     uint64_t unspent_ns;
     double scale;
@@ -29,7 +39,16 @@ struct cpu {
 
 struct run {
     uint64_t sampling_ns, sample_count; /* of the streams that tell their cost */
+    uint64_t unseen_ns;
+    struct pools pools;
+    uint32_t unsampled_stack; /* for what stays in the pools, made while stacks still get names */
 };
+
+static void deinit_run(void *state)
+{
+    struct run *run = state;
+    pools_deinit(&run->pools);
+}
 
 static void deinit_stream(void *state)
 {
@@ -72,8 +91,9 @@ static bool survey_thread_end(struct import_stream *stream, struct span body)
     struct raw_thread_end record;
     if (!raw_get_thread_end(body, &record))
         return false;
-    thread_at(stream, import_thread(stream, record.thread))->clock_ns =
-        MIN(record.cpu_ns, CPU_MAX_NS);
+    struct thread *thread = thread_at(stream, import_thread(stream, record.thread));
+    thread->clock_ns = MIN(record.cpu_ns, CPU_MAX_NS);
+    thread->missed_ns = record.missed_ns;
     return true;
 }
 
@@ -104,26 +124,83 @@ static bool survey_samples(struct import_stream *stream, struct span body)
     return true;
 }
 
-/* What a thread's samples are to add up to. Where many are missing, stretching the rest over the
- * whole clock would blame code that may not have run then. */
+static uint64_t intervals_ns(const struct import *import, uint64_t count)
+{
+    return count * MIN(import->store.run.interval_ns, INTERVAL_MAX_NS);
+}
+
+/* The most that samples of this weight may stand for. Chance explains no more, and stretching them
+ * further would blame code that may not have run then. */
+static uint64_t stretched_ns(const struct import *import, uint64_t weight_ns)
+{
+    return weight_ns + weight_ns / 4 + intervals_ns(import, STRETCH_INTERVALS);
+}
+
+/* What the samples of a thread that is in no pool are to add up to. */
 static uint64_t sampled_ns(const struct import_stream *stream, const struct thread *thread)
 {
     if (!thread->clock_ns || !thread->weight_ns)
         return thread->weight_ns;
-    if (stream->lacks_records || thread->clock_ns > 2 * thread->weight_ns + STRETCH_SLACK_NS)
-        return MIN(thread->weight_ns, thread->clock_ns);
-    return thread->clock_ns;
+    uint64_t seen_ns = thread->clock_ns - MIN(thread->missed_ns, thread->clock_ns);
+    if (stream->lacks_records || seen_ns > stretched_ns(stream->import, thread->weight_ns))
+        return MIN(thread->weight_ns, seen_ns);
+    return seen_ns;
+}
+
+static uint32_t number_of(const struct import_stream *stream, const struct thread *thread)
+{
+    const struct cpu *cpu = IMPORT_STATE(stream, cpu);
+    return import_first_thread(stream) + (uint32_t)(thread - cpu->threads.items);
+}
+
+static bool is_short(const struct import_stream *stream, const struct thread *thread)
+{
+    return thread->clock_ns && thread->clock_ns < intervals_ns(stream->import, SHORT_INTERVALS) &&
+           !stream->lacks_records;
+}
+
+static struct pool *pool_of(struct import_stream *stream, const struct thread *thread)
+{
+    struct run *run = IMPORT_STATE(stream->import, cpu);
+    const struct store_process *process = &stream->import->store.processes.items[stream->process];
+    struct pools_kind kind = {process->name, process->host, process->rank,
+                              import_thread_routine(stream, number_of(stream, thread))};
+    return pools_find(&run->pools, &kind);
+}
+
+static void deposit(struct import_stream *stream, const struct thread *thread)
+{
+    struct run *run = IMPORT_STATE(stream->import, cpu);
+    const struct cpu *cpu = IMPORT_STATE(stream, cpu);
+    struct pools_deposit clock = {thread->clock_ns, number_of(stream, thread),
+                                  !cpu->timeline_ended};
+    pool_deposit(pool_of(stream, thread), clock, thread->weight_ns);
+    run->unsampled_stack = paths_marker(&stream->import->paths, 0, PATHS_UNSAMPLED);
+}
+
+static uint64_t draw_ns(struct import_stream *stream, const struct thread *thread)
+{
+    if (!thread->weight_ns)
+        return 0;
+    struct pool *pool = pool_of(stream, thread);
+    return pool_draw(pool, thread->weight_ns, stretched_ns(stream->import, pool->weight_ns));
 }
 
 static void begin_measuring(struct import_stream *stream)
 {
     struct cpu *cpu = IMPORT_STATE(stream, cpu);
+    vector_for_each (thread, &cpu->threads)
+        if (is_short(stream, thread))
+            deposit(stream, thread);
     vector_for_each (thread, &cpu->threads) {
-        thread->unspent_ns = sampled_ns(stream, thread);
+        bool pooled = is_short(stream, thread);
+        thread->unspent_ns = pooled ? draw_ns(stream, thread) : sampled_ns(stream, thread);
         thread->scale = (double)thread->unspent_ns / (double)MAX(thread->weight_ns, 1);
         /* From here on, the part of the clock that the samples leave over. */
-        thread->clock_ns -= MIN(thread->clock_ns, thread->unspent_ns);
+        thread->clock_ns =
+            pooled ? 0 : thread->clock_ns - MIN(thread->clock_ns, thread->unspent_ns);
         stream->import->store.run.sampled_cpu_ns += thread->unspent_ns;
+        stream->import->store.run.unsampled_cpu_ns += thread->clock_ns;
     }
 }
 
@@ -230,14 +307,53 @@ static void end_measuring(struct import_stream *stream)
 
     struct run *run = IMPORT_STATE(import, cpu);
     import->store.run.sample_count += cpu->sample_count;
+    run->unseen_ns += cpu->unseen_ns;
     run->sampling_ns += cpu->sampling_ns;
     run->sample_count += cpu->sampling_ns ? cpu->sample_count : 0;
+}
+
+/* What no sample drew goes back to its threads. */
+static void empty_pool(struct import *import, const struct pool *pool)
+{
+    const struct run *run = IMPORT_STATE(import, cpu);
+    import->store.run.unsampled_cpu_ns += pool->cpu_ns;
+    vector_for_each (left, &pool->deposits) {
+        struct thread thread = {0};
+        struct store_fact fact = {import->store.threads.items[left->thread].end_ns, left->thread,
+                                  run->unsampled_stack, .values[STORE_CPU_NS] = left->cpu_ns};
+        add_fact(import, &thread, &fact, left->timed);
+        close_track(import, &thread);
+    }
+}
+
+static void note_markers(struct import *import)
+{
+    const struct run *run = IMPORT_STATE(import, cpu);
+    const struct store_run *stored = &import->store.run;
+    uint64_t total_ns = stored->sampled_cpu_ns + stored->unsampled_cpu_ns + run->unseen_ns;
+    uint64_t notable_ns = MAX(total_ns / 100 * NOTE_PERCENT, (uint64_t)NOTE_MIN_NS);
+    /* Lost records have a note of their own. */
+    if (stored->unsampled_cpu_ns > notable_ns && !stored->lost_record_count)
+        import_note(import,
+                    "%.2fs of CPU time is [Unsampled]: it ran in threads, processes or bursts too "
+                    "short for a sample. Try %s.",
+                    (double)stored->unsampled_cpu_ns / 1e9,
+                    stored->interval_ns > NS_PER_MS ? "-interval 1" : "a shorter -interval");
+    if (run->unseen_ns > notable_ns + stored->thread_count * THREAD_EXIT_NS)
+        import_note(import,
+                    "%.2fs of CPU time is in [Unsampled threads], which were not started through "
+                    "pthread_create: the C library's own, as for SIGEV_THREAD and aio, or those of "
+                    "a bare clone. To see that work, run it in a thread of your own.",
+                    (double)run->unseen_ns / 1e9);
 }
 
 static void end_run(struct import *import)
 {
     const struct run *run = IMPORT_STATE(import, cpu);
     struct store_run *stored = &import->store.run;
+    vector_for_each (pool, &run->pools.all)
+        empty_pool(import, pool);
+    note_markers(import);
     stored->sample_cost_ns = run->sample_count ? run->sampling_ns / run->sample_count : 0;
     if (stored->timeline_end_ns)
         import_note(import,
@@ -262,4 +378,5 @@ const struct import_family import_cpu_family = {
     .end_pass = {[IMPORT_MEASURE] = end_measuring},
     .end_run = end_run,
     .deinit_stream = deinit_stream,
+    .deinit_run = deinit_run,
 };

@@ -169,6 +169,16 @@ uint32_t import_first_thread(const struct import_stream *stream)
     return image->first_thread;
 }
 
+struct paths_place import_thread_routine(const struct import_stream *stream, uint32_t thread)
+{
+    const struct image *image = IMPORT_STATE(stream, process);
+    size_t index = thread - image->first_thread;
+    struct paths_place routine;
+    bool known = index < image->threads.count &&
+                 import_stack_place(stream, image->threads.items[index].routine_stack, &routine);
+    return known ? routine : (struct paths_place){0};
+}
+
 static bool read_thread(struct import_stream *stream, struct span body)
 {
     struct raw_thread record;

@@ -10,6 +10,11 @@
 #include "runtime/core/process.h"
 #include "runtime/core/thread.h"
 
+enum {
+    /* A thread that shares its CPU slips past a few ticks by chance. */
+    CHANCE_OVERRUNS = 4
+};
+
 static uint64_t timer_period_ns(void)
 {
     return MAX(process.settings.interval_ns, process.settings.tick_ns);
@@ -85,14 +90,37 @@ void sampler_stop(struct sampler *sampler)
         munmap(page, getpagesize());
 }
 
-static uint64_t timer_weight_ns(struct sampler *sampler, const siginfo_t *signal)
+static uint64_t new_system_ns(struct sampler *sampler)
 {
-    if (!sampler->event_page)
-        return (1 + (uint64_t)signal->si_overrun) * timer_period_ns();
     /* A tick between the two readings inflates them; the next reading then falls short. */
     uint64_t before_ns = sampler->system_ns;
     sampler->system_ns = MAX(read_system_ns(), before_ns);
     return sampler->system_ns - before_ns;
+}
+
+static uint64_t timer_weight_ns(struct sampler *sampler, const siginfo_t *signal)
+{
+    return sampler->event_page ? new_system_ns(sampler)
+                               : (1 + (uint64_t)signal->si_overrun) * timer_period_ns();
+}
+
+/* A long overrun belongs to this stack if it was a system call, in which the ticks counted system
+ * time. Otherwise the thread ran between ticks, in code unknown. Returns the weight that is left.
+ */
+static uint64_t set_aside_missed(struct thread *thread, uint64_t weight_ns)
+{
+    struct sampler *sampler = &thread->sampler;
+    uint64_t chance_ns = (1 + CHANCE_OVERRUNS) * timer_period_ns();
+    if (sampler->event_page || weight_ns <= chance_ns)
+        return weight_ns;
+    uint64_t system_ns = new_system_ns(sampler);
+    if (weight_ns <= chance_ns + 2 * system_ns)
+        return weight_ns;
+    struct spool_missed missed = {WRITER_RECORD(SPOOL_MISSED, missed, thread->number),
+                                  weight_ns - system_ns - timer_period_ns()};
+    if (writer_add(&thread->writer, &missed.record))
+        sampler->kept_ns += missed.weight_ns;
+    return weight_ns - missed.weight_ns;
 }
 
 static void take_sample(struct thread *thread, const ucontext_t *context, uint64_t weight_ns)
@@ -144,6 +172,6 @@ bool sampler_handle(const siginfo_t *signal, const ucontext_t *context)
     else if (state == RAW_PAUSED)
         sampler->skipped_ns += weight_ns;
     else if (weight_ns)
-        take_sample(thread, context, weight_ns);
+        take_sample(thread, context, set_aside_missed(thread, weight_ns));
     return true;
 }

@@ -19,13 +19,29 @@ def assert_warned_first(sonde, word, *command, status=0):
     own = [line for line in lines[warnings[0]:] if not line.startswith("sonde")]
     assert [line.split()[:1] for line in own] == [line.split()[:1] for line in alone]
     assert word in result.notes
-    assert not result.metric("CPU Time")
+    assert result.metric("CPU Time") is None
 
 
 @pytest.mark.parametrize("linking", ["-static", "-static-pie"])
 def test_a_static_program(sonde, programs, linking):
     program = programs.build("spin.c", flags=f"-O2 {linking}")
     assert_warned_first(sonde, "static", program, 0.02, 3, status=3)
+
+
+def test_a_busy_program_that_was_not_measured_is_not_said_to_wait(sonde, programs):
+    result = sonde.collect(programs.build("spin.c", flags="-O2 -static"), 0.3)
+    assert "Was not measured" in result.outcome.stderr
+    assert "CPU Time,\n" in result.text("summary", "-format", "csv", "-csv-delimiter", "comma")
+
+
+@pytest.mark.parametrize("flags, options, cause", [("-O2 -static", [], "static"),
+                                                   ("-O2", ["-no-follow-child"], "-no-follow")])
+def test_the_time_of_a_child_that_was_not_sampled_is_told(sonde, programs, flags, options, cause):
+    child = programs.build("spin.c", flags=flags)
+    result = sonde.collect("sh", "-c", '"$0" 0.15; true', child, options=options)
+    assert "Mostly waits" not in result.outcome.stderr
+    assert float(result.notes.split("s of the ")[0]) == pytest.approx(0.15, abs=0.02)
+    assert cause in result.notes
 
 
 def test_a_setuid_program(sonde, shell):
