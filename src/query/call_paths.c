@@ -16,9 +16,8 @@ static void spell_out_overloads(struct query_tree *tree)
         if (!item->is_code || strcmp(item->label, function_of(item)->name) != 0 ||
             !*function_of(item)->full_name)
             continue;
-        bool added;
-        uint32_t number = map_add_text(&labels, item->label, &added);
-        if (added)
+        uint32_t number = map_add_text(&labels, item->label, NULL);
+        if (number >= firsts.count)
             vector_push(&firsts, item);
         struct query_item *first = firsts.items[number];
         if (strcmp(function_of(first)->full_name, function_of(item)->full_name) != 0) {

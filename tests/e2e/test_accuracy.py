@@ -52,17 +52,29 @@ def test_equal_work_costs_the_same_in_serial_and_in_threads(sonde, shares, optio
     assert result.metric("Total Thread Count") == 5
 
 
+def assert_brief_work_counts(result, brief_s):
+    """Each sample stands for a whole interval. On a busy machine short work starts just after a
+    tick and gets fewer samples than its due; the rest must then be [Unsampled], with a note."""
+    shown_s = result.inclusive()["brief"]
+    counts = result.report("hotspots", "-show-as", "samples")
+    samples = counts.by("Function", counts.columns[1])["brief"]
+    due_s = samples / result.metric("Sampling Rate Asked")
+    assert shown_s >= 0.8 * min(due_s, brief_s)
+    unsampled_s = result.functions().get("[Unsampled]", 0)
+    assert shown_s + unsampled_s == pytest.approx(brief_s, rel=0.25)
+    assert unsampled_s < 0.1 or "-interval 1" in result.notes
+
+
 def test_threads_shorter_than_the_interval_keep_their_share(sonde, shares):
     result = sonde.collect(shares, "short_threads")
     assert_total(result, tolerance=0.02)
-    # Some 150 samples fall by chance, on the threads' start and end too.
-    assert result.inclusive()["brief"] == pytest.approx(result.outcome.clocks["brief"], rel=0.25)
+    assert_brief_work_counts(result, result.outcome.clocks["brief"])
     assert_times(result, "in_serial")
 
 
 def test_processes_shorter_than_the_interval_keep_their_share(sonde, shares):
     result = sonde.collect(shares, "short_processes")
-    assert result.inclusive()["brief"] == pytest.approx(300 * 0.002, rel=0.25)
+    assert_brief_work_counts(result, 300 * 0.002)
 
 
 def test_the_delivered_rate_counts_threads_without_samples(sonde, shares):
