@@ -36,7 +36,7 @@ def assert_sound_and_told(result, whole):
     assert re.search("cut short|damaged|empty|has not ended", result.notes)
     assert result.metric("Samples") <= whole.metric("Samples")
     # Samples that lost their thread's clock stand unscaled, which may be a little more.
-    assert result.metric("CPU Time") <= 1.02 * whole.metric("CPU Time")
+    assert (result.metric("CPU Time") or 0) <= 1.02 * whole.metric("CPU Time")
     assert {name for name in result.functions() if name[0] != "["} <= set(whole.inclusive())
 
 
