@@ -29,6 +29,7 @@ struct image *image_create(struct image_context *context, pid_t pid, struct spoo
     *image = (struct image){.context = context, .spool = spool, .pid = pid};
     image->start_cpu_ns = header->start_cpu_ns;
     image->last_ns = MIN(header->start_ns, clock_now_ns());
+    image->start_ns = image->summed_ns = image->last_ns;
     image->stream = output_new_stream(context->output, image->last_ns);
 
     CLEANUP(buffer_deinit) struct buffer executable = {0};
@@ -175,6 +176,7 @@ static void put_losses(struct image *image)
 void image_flush(struct image *image, uint64_t now_ns)
 {
     image_put_samples(image, now_ns, false);
+    image_put_sums(image, now_ns, false);
     put_losses(image);
     output_seal(image->context->output, &image->stream, now_ns);
 }
@@ -196,6 +198,8 @@ static void note_troubles(const struct image *image)
             "tick. Raise `ulimit -l`",
         [SPOOL_SIGNAL_HELD] = "kept the sampling signal pending, which paused sampling. Choose "
                               "another with -knob sampling-signal",
+        [SPOOL_ROWS_FULL] = "made calls from more places than fit, and the rest are summed as "
+                            "[Other]. Raise `ulimit -f` and `-v`, or profile a shorter part",
         [SPOOL_STACKS_FULL] = "had more distinct call stacks than fit, and the rest show as "
                               "[Other]. Use a longer -interval, or raise `ulimit -f` and `-v`",
     };
@@ -217,6 +221,8 @@ static void destroy(struct image *image)
     vector_deinit(&image->module_states);
     vector_deinit(&image->stack_numbers);
     vector_deinit(&image->new_stacks);
+    map_deinit(&image->labels);
+    vector_deinit(&image->rows);
     buffer_deinit(&image->stream.records);
     free(image->name);
     free(image);
@@ -239,6 +245,7 @@ uint64_t image_finish(struct image *image, enum raw_process_ending ending, uint6
         .peak_resident_bytes = header->peak_resident_bytes,
         .sampling_ns = header->sampling_ns,
     };
+    image_put_sums(image, end.time_ns, true);
     struct image_cpu cpu = image_end_threads(image, end.time_ns);
     uint64_t used_ns = announced ? excess(header->end_cpu_ns, image->start_cpu_ns) : 0;
     set_paused(image, false, image->start_cpu_ns + used_ns);

@@ -30,6 +30,12 @@ struct image_thread {
     bool ended;
 };
 
+struct image_row {
+    struct raw_sum told;             /* as the stream has it, with the sum of its values so far */
+    uint64_t values[RAW_SUM_VALUES]; /* as last read */
+    uint64_t standing_since_ns;      /* of a post: as the stream has it */
+};
+
 enum image_module_state {
     IMAGE_MODULE_UNKNOWN,
     IMAGE_MODULE_LOADED,
@@ -44,7 +50,7 @@ struct image {
     uint64_t start_ticks; /* as we read them, to tell the process from an heir to its pid */
     bool dead;
     char *name;
-    uint64_t start_cpu_ns, last_ns;
+    uint64_t start_ns, start_cpu_ns, last_ns;
     bool paused;
     uint64_t paused_cpu_ns, pause_start_cpu_ns; /* by the process's CPU clock */
 
@@ -59,6 +65,10 @@ struct image {
     VECTOR(uint32_t) stack_numbers; /* in the stream, for each stack of the spool; or 0 */
     uint32_t stack_count;
     struct raw_stack_list new_stacks; /* not yet in the stream */
+    struct map labels;
+
+    VECTOR(struct image_row) rows;
+    uint64_t summed_ns; /* where the last window of sums ended */
 };
 
 /* Takes the spool over. `cpu_before_ns` is what earlier images of the process have accounted for.
@@ -95,11 +105,18 @@ uint32_t image_stack(struct image *image, uint32_t spool_stack);
 /* Puts the stacks that were numbered since the last call into the stream. */
 void image_put_stacks(struct image *image);
 
+/* The stream's number for a thread of the spool. */
+uint32_t image_thread_number(struct image *image, uint32_t spool_thread);
+
 /* False if the record is malformed. */
 bool image_add_record(struct image *image, const struct spool_record *head, struct span record);
 
 /* Puts samples into the stream; unless `all`, only those whose window has passed. */
 void image_put_samples(struct image *image, uint64_t now_ns, bool all);
+
+/* Puts the growth of the probes' sums into the stream, if a window has passed or this is the last.
+ */
+void image_put_sums(struct image *image, uint64_t now_ns, bool last);
 
 struct image_cpu {
     uint64_t clocks_ns;  /* the sum of the threads' last readings */

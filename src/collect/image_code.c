@@ -49,7 +49,7 @@ static void put_module(struct image *image, uint32_t number, uint64_t time_ns)
 /* Brings the stream up to date on one module. False if the spool has no such module. */
 static bool follow_module(struct image *image, uint32_t number)
 {
-    if (!number || number >= image->spool.module_count)
+    if (!number || number >= MIN(image->spool.module_count, (uint32_t)RAW_LABEL_MODULE))
         return false;
     const struct spool_module *entry = &image->spool.modules[number];
     vector_extend(&image->module_states, number + 1);
@@ -76,11 +76,34 @@ void image_add_modules(struct image *image)
         follow_module(image, number);
 }
 
+/* The stream's number for the label at this address. */
+static uint32_t follow_label(struct image *image, uint32_t address)
+{
+    bool added;
+    uint32_t number = map_add(&image->labels, &address, sizeof address, &added) + 1;
+    if (!added)
+        return number;
+    struct spool_label label = {0};
+    struct span bytes = image_text(image, (struct spool_text){address - 1, sizeof label});
+    if (bytes.size)
+        memcpy(&label, bytes.data, sizeof label);
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    bytes = image_text(image, label.text);
+    buffer_add(&text, bytes.data, bytes.size);
+    struct raw_label record = {number, buffer_text(&text),
+                               follow_module(image, label.module) ? label.module : 0,
+                               label.time_kind};
+    raw_put_label(&image->stream.records, &record);
+    return number;
+}
+
 static uint32_t add_stack(struct image *image, uint32_t parent, uint64_t frame)
 {
-    uint32_t module = unwind_frame_module(frame);
-    struct raw_stack stack = {parent, follow_module(image, module) ? module : 0,
-                              unwind_frame_address(frame)};
+    struct raw_stack stack = {parent, unwind_frame_module(frame), unwind_frame_address(frame)};
+    if (stack.module == RAW_LABEL_MODULE)
+        stack.address = follow_label(image, (uint32_t)stack.address);
+    else if (!follow_module(image, stack.module))
+        stack.module = 0;
     vector_push(&image->new_stacks, stack);
     return ++image->stack_count;
 }

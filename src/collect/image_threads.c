@@ -10,6 +10,13 @@ static uint32_t number_of(const struct image *image, const struct image_thread *
     return (uint32_t)(thread - image->threads.items) + 1;
 }
 
+uint32_t image_thread_number(struct image *image, uint32_t spool_thread)
+{
+    uint32_t number = map_add(&image->thread_numbers, &spool_thread, sizeof spool_thread, NULL) + 1;
+    vector_extend(&image->threads, number);
+    return number;
+}
+
 static bool add_start(struct image *image, struct image_thread *thread, const void *record)
 {
     const struct spool_thread *start = record;
@@ -85,9 +92,8 @@ bool image_add_record(struct image *image, const struct spool_record *head, stru
 {
     if (head->type >= LENGTH(record_types) || record_types[head->type].size_bytes != record.size)
         return false;
-    uint32_t index = map_add(&image->thread_numbers, &head->thread, sizeof head->thread, NULL);
-    vector_extend(&image->threads, index + 1);
-    struct image_thread *thread = &image->threads.items[index];
+    uint32_t number = image_thread_number(image, head->thread);
+    struct image_thread *thread = &image->threads.items[number - 1];
     /* Readings of a thread's clock and name may come from another thread, out of order. */
     if (head->type == SPOOL_SAMPLE || head->type == SPOOL_THREAD)
         thread->last_ns = MAX(thread->last_ns, head->time_ns);

@@ -12,7 +12,7 @@
 #include "raw/samples.h"
 
 /* Families take their turn in this order, so each may rely on those before it. */
-#define IMPORT_FAMILIES(X) X(collection) X(process) X(stacks) X(cpu)
+#define IMPORT_FAMILIES(X) X(collection) X(process) X(stacks) X(sums) X(cpu)
 
 #define IMPORT_FAMILY_ID(name) IMPORT_FAMILY_##name,
 enum import_family_id {
@@ -131,6 +131,9 @@ struct import_stack {
 /* The store's stack for one of the stream's that was sampled. For use after the survey. */
 struct import_stack import_sampled_stack(struct import_stream *stream, uint32_t stack,
                                          enum raw_stack_ending ending);
+
+/* The same for a reference as in raw/sums.h. No code is kept for it. */
+uint32_t import_referred_stack(struct import_stream *stream, uint64_t reference);
 
 /* The innermost frame of one of the stream's stacks. False if it was lost. */
 bool import_stack_place(const struct import_stream *stream, uint64_t stack,

@@ -4,9 +4,6 @@
 #include "base/text.h"
 #include "raw/spool.h"
 
-/* In the keys of the maps, a marker's address is its id and its module is this. */
-#define MARKER_MODULE UINT32_MAX
-
 struct key {
     uint64_t address;
     uint32_t module, parent;
@@ -27,6 +24,8 @@ void paths_deinit(struct paths *paths)
 {
     map_deinit(&paths->stack_numbers);
     map_deinit(&paths->location_numbers);
+    map_deinit(&paths->label_numbers);
+    vector_deinit(&paths->labels);
     vector_deinit(&paths->modules);
     vector_deinit(&paths->locations);
 }
@@ -51,15 +50,46 @@ uint32_t paths_location(struct paths *paths, struct paths_place place)
     uint32_t number = map_add(&paths->location_numbers, &key, sizeof key, &added);
     if (!added)
         return number;
-    enum paths_marker marker = PATHS_UNKNOWN_CODE;
-    if (place.module == MARKER_MODULE) {
-        marker = (enum paths_marker)place.address;
+    struct paths_location use = {PATHS_UNKNOWN_CODE};
+    if (place.module == PATHS_MARKER_MODULE) {
+        use.marker = (enum paths_marker)place.address;
         place = (struct paths_place){0};
+    } else if (place.module == PATHS_LABEL_MODULE) {
+        const struct paths_label *label = &paths->labels.items[place.address];
+        use.label = label->frame;
+        place = (struct paths_place){label->module};
+    } else {
+        paths->modules.items[place.module].used = true;
     }
-    paths->modules.items[place.module].used = true;
     vector_push(&paths->store->locations, (struct store_location){place.address, place.module});
-    vector_push(&paths->locations, (struct paths_location){marker});
+    vector_push(&paths->locations, use);
     return number;
+}
+
+struct paths_place paths_label(struct paths *paths, const char *text, uint32_t module,
+                               enum store_time_kind time_kind)
+{
+    CLEANUP(buffer_deinit) struct buffer key = {0};
+    buffer_add_format(&key, "%u %d %s", module, time_kind, text);
+    bool added;
+    uint32_t number = map_add(&paths->label_numbers, key.data, key.size, &added);
+    if (added) {
+        text = arena_text(paths->texts, text);
+        struct binary_function function = {text, text, ""};
+        struct binary_frame frame = {arena_copy(paths->texts, &function, sizeof function), ""};
+        vector_push(&paths->labels,
+                    (struct paths_label){arena_copy(paths->texts, &frame, sizeof frame), module,
+                                         time_kind});
+    }
+    return (struct paths_place){PATHS_LABEL_MODULE, number};
+}
+
+static enum store_time_kind time_kind_of(const struct paths *paths, struct paths_place place)
+{
+    if (place.module == PATHS_LABEL_MODULE)
+        return paths->labels.items[place.address].time_kind;
+    bool ours = place.module != PATHS_MARKER_MODULE && paths->modules.items[place.module].ours;
+    return ours ? STORE_OVERHEAD : STORE_EFFECTIVE;
 }
 
 uint32_t paths_stack(struct paths *paths, uint32_t parent, struct paths_place place)
@@ -67,18 +97,16 @@ uint32_t paths_stack(struct paths *paths, uint32_t parent, struct paths_place pl
     struct key key = {place.address, place.module, parent};
     bool added;
     uint32_t number = map_add(&paths->stack_numbers, &key, sizeof key, &added) + 1;
-    if (added) {
-        bool ours = place.module != MARKER_MODULE && paths->modules.items[place.module].ours;
-        vector_push(&paths->store->stacks,
-                    (struct store_stack){parent, paths_location(paths, place),
-                                         ours ? STORE_OVERHEAD : STORE_EFFECTIVE});
-    }
+    if (added)
+        vector_push(
+            &paths->store->stacks,
+            (struct store_stack){parent, paths_location(paths, place), time_kind_of(paths, place)});
     return number;
 }
 
 uint32_t paths_marker(struct paths *paths, uint32_t parent, enum paths_marker marker)
 {
-    return paths_stack(paths, parent, (struct paths_place){MARKER_MODULE, marker});
+    return paths_stack(paths, parent, (struct paths_place){PATHS_MARKER_MODULE, marker});
 }
 
 void paths_mark_sampled(struct paths *paths, uint32_t stack)

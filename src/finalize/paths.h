@@ -23,6 +23,10 @@ enum paths_marker {
     PATHS_MARKERS(PATHS_MARKER_ID) PATHS_MARKER_COUNT
 };
 
+/* In place of a module: the address is the number of a marker, or of a label. */
+#define PATHS_MARKER_MODULE UINT32_MAX
+#define PATHS_LABEL_MODULE (UINT32_MAX - 1)
+
 /* A code address. `module` is the store's number: 0 for code outside any module. */
 struct paths_place {
     uint32_t module;
@@ -35,8 +39,16 @@ struct paths_module {
 };
 
 struct paths_location {
-    enum paths_marker marker; /* its function, if it lies in no module */
+    enum paths_marker marker;         /* its function, if it lies in no module */
+    const struct binary_frame *label; /* its frame, if it is a name and no code */
     bool sampled;
+};
+
+/* A function that a probe has named. */
+struct paths_label {
+    const struct binary_frame *frame;
+    uint32_t module;
+    enum store_time_kind time_kind;
 };
 
 /* Fills the modules, files, functions, frames, locations and stacks of `store`. */
@@ -44,7 +56,8 @@ struct paths {
     struct store *store;
     struct arena *texts;
     struct symbols *symbols;
-    struct map stack_numbers, location_numbers;
+    struct map stack_numbers, location_numbers, label_numbers;
+    VECTOR(struct paths_label) labels;
     VECTOR(struct paths_module) modules;     /* beside the store's */
     VECTOR(struct paths_location) locations; /* beside the store's */
 };
@@ -59,6 +72,9 @@ uint32_t paths_module(struct paths *paths, const struct raw_module *module);
 uint32_t paths_location(struct paths *paths, struct paths_place place);
 uint32_t paths_stack(struct paths *paths, uint32_t parent, struct paths_place place);
 uint32_t paths_marker(struct paths *paths, uint32_t parent, enum paths_marker marker);
+
+struct paths_place paths_label(struct paths *paths, const char *text, uint32_t module,
+                               enum store_time_kind time_kind);
 
 /* Keeps the code and source of the stack's innermost frame in the result. */
 void paths_mark_sampled(struct paths *paths, uint32_t stack);

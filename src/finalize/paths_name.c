@@ -38,6 +38,8 @@ static struct symbols_frames locate(const struct paths *paths, size_t number)
 {
     const struct store_location *location = &paths->store->locations.items[number];
     const struct paths_location *use = &paths->locations.items[number];
+    if (use->label)
+        return (struct symbols_frames){use->label, 1};
     if (!location->module)
         return (struct symbols_frames){&markers[use->marker], 1};
     uint32_t module = location->module - 1;

@@ -47,7 +47,7 @@ struct query_grouping {
 };
 
 enum {
-    QUERY_GROUPINGS_MAX = 12
+    QUERY_GROUPINGS_MAX = 16
 };
 
 struct query_groupings {

@@ -34,9 +34,10 @@ static void add_time_notes(const struct query_scope *scope, struct query_table *
                              "The data limit stopped the timeline at %.3fs, so a time filter sees "
                              "nothing later. Collect with a larger -data-limit.",
                              (double)run->timeline_end_ns / 1e9);
-    if (run->timeline_window_ns)
+    uint64_t window_ns = scope->family->sampled ? run->timeline_window_ns : run->sum_window_ns;
+    if (window_ns)
         query_table_add_note(table, "The time filter is rounded to windows of up to %.3fs.",
-                             (double)run->timeline_window_ns / 1e9);
+                             (double)window_ns / 1e9);
 }
 
 void query_scope_add_notes(const struct query_scope *scope, struct query_table *table)

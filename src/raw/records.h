@@ -28,7 +28,10 @@
     X(22, THREAD_END, thread_end)          \
     X(23, STACKS, stacks)                  \
     X(24, SAMPLES, samples)                \
-    X(25, LOST, lost)
+    X(25, LOST, lost)                      \
+    X(26, LABEL, label)                    \
+    X(27, SUMS, sums)                      \
+    X(28, STANDING, standing)
 
 /* Opens a collector's stream. */
 #define RAW_COLLECTION_FIELDS(F)                                                                 \
@@ -147,7 +150,38 @@
 /* Adds to the stream's losses. */
 #define RAW_LOST_FIELDS(F)                                                                     \
     F(number, records)          /* dropped because the spool was full or overwritten */
+
+/* Defines a frame that is a name and no code: that of a stack whose module is RAW_LABEL_MODULE and
+ * whose address is `label`. Written before that stack. */
+#define RAW_LABEL_FIELDS(F)                                                                    \
+    F(number, label)                                                                           \
+    F(text, text)                                                                              \
+    F(number, module)           /* to show it under, or 0 */                                   \
+    F(number, time_kind)        /* enum raw_time_kind */
+
+/* What sums have gained in a window of time. See sums.h. */
+#define RAW_SUMS_FIELDS(F)                                                                     \
+    F(number, from_ns)                                                                         \
+    F(number, to_ns)                                                                           \
+    F(number, untimed)          /* as for samples */                                           \
+    F(bytes, packed)
+
+/* The call in which a thread has stood for long, or in which its process ended. The last holds. */
+#define RAW_STANDING_FIELDS(F)                                                                 \
+    F(number, thread)                                                                          \
+    F(number, stack)            /* a reference as in sums.h; 0 once the call has returned */   \
+    F(number, since_ns)
 /* clang-format on */
+
+enum {
+    RAW_LABEL_MODULE = 0xffff
+};
+
+enum raw_time_kind {
+    RAW_TIME_EFFECTIVE,
+    RAW_TIME_SPIN,
+    RAW_TIME_OVERHEAD,
+};
 
 enum raw_collection_state {
     RAW_RUNNING,

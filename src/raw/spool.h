@@ -11,6 +11,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "raw/sums.h"
+
 /* The variable that tells the runtime what to do: these numbers, in hexadecimal, each followed by a
  * comma. */
 #define SPOOL_VARIABLE "SONDE_COLLECTOR"
@@ -57,6 +59,7 @@ enum spool_trouble {
     SPOOL_NO_PERF_EVENT, /* threads sampled at the tick, although finer was asked */
     SPOOL_SIGNAL_HELD,   /* times that sampling stopped while the program kept our signal pending */
     SPOOL_STACKS_FULL,   /* stacks that did not fit */
+    SPOOL_ROWS_FULL,     /* calls whose sums did not fit */
     SPOOL_TROUBLE_COUNT,
 };
 
@@ -72,16 +75,18 @@ struct spool_header {
     uint64_t start_cpu_ns; /* the process's CPU clock, which runs on across exec */
     struct spool_text executable, command;
 
+    /* Probes read this at every call, so nothing that changes often shares its cache line. */
     _Atomic uint32_t state; /* enum raw_collection_state, steered by the collector */
 
     /* Written as the image ends, and taken back if an exec fails. */
     _Atomic uint32_t ending; /* enum raw_process_ending + 1, or 0 */
     uint64_t end_ns, end_cpu_ns, peak_resident_bytes;
 
-    _Atomic uint64_t lost_records, sampling_ns;
+    _Alignas(64) _Atomic uint64_t lost_records;
+    _Atomic uint64_t sampling_ns;
     _Atomic uint64_t troubles[SPOOL_TROUBLE_COUNT];
     _Atomic uint64_t blocks_taken; /* ever */
-    _Atomic uint32_t stacks_used, text_used, last_module;
+    _Atomic uint32_t stacks_used, text_used, rows_used, last_module;
 };
 
 /* Indexed by the unwinder's module number, and published before any stack that lies in it. */
@@ -99,6 +104,36 @@ struct spool_stack {
     uint64_t frame; /* see unwind_frame */
     uint32_t parent;
     _Atomic uint32_t child, siblings[2];
+};
+
+/* Lies in the text area, at the address of the label's frame less one. */
+struct spool_label {
+    struct spool_text text;
+    uint32_t module, time_kind;
+};
+
+/* Sums that one thread keeps; see raw/sums.h. The collector stores how they grow. */
+struct spool_row {
+    _Alignas(64) uint32_t family; /* written after the thread, the stack and the keys */
+    uint32_t thread, stack;
+    uint32_t number; /* its own, from 1 */
+    uint64_t keys[RAW_SUM_KEYS];
+    uint64_t values[RAW_SUM_VALUES];
+    uint32_t next; /* in its thread's hash chain */
+};
+
+/* The call that a thread is in: the stack for its samples, and the row that will get its time. */
+struct spool_stand {
+    uint64_t since_ns;
+    uint32_t stack, row;
+};
+
+#define SPOOL_POST_FAMILY UINT32_MAX
+
+/* Takes the place of one row for each thread that probes have met. */
+struct spool_post {
+    uint32_t family, thread;
+    struct spool_stand stand;
 };
 
 /* One writer at a time appends records to a block. The collector frees a block that is closed and
@@ -164,8 +199,9 @@ struct spool {
     uint8_t *block_data;
     struct spool_stack *stacks;
     struct spool_module *modules;
+    struct spool_row *rows;
     char *text;
-    uint32_t block_count, stack_count, module_count, text_bytes;
+    uint32_t block_count, stack_count, module_count, row_count, text_bytes;
 };
 
 /* `size_bytes` is a power of two from SPOOL_MIN_BYTES to SPOOL_MAX_BYTES. */
@@ -184,7 +220,9 @@ static inline struct spool spool_layout(void *mapping, size_t size_bytes)
         .stacks = (void *)(base + 4 * sixteenth),
         .stack_count = 4 * sixteenth / sizeof(struct spool_stack),
         .block_data = base + 8 * sixteenth,
-        .block_count = 8 * sixteenth / SPOOL_BLOCK_BYTES,
+        .block_count = 6 * sixteenth / SPOOL_BLOCK_BYTES,
+        .rows = (void *)(base + 14 * sixteenth),
+        .row_count = 2 * sixteenth / sizeof(struct spool_row),
     };
     spool.blocks = (void *)(spool.blocks_busy + (spool.block_count + 63) / 64);
     return spool;

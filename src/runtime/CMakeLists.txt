@@ -15,4 +15,10 @@ endfunction()
 # A sanitized library cannot be loaded into an ordinary program.
 if(NOT SONDE_SANITIZE)
     sonde_preloaded(runtime core sonde_unwind)
+    # Each probe's folder calls sonde_preloaded(NAME . sonde-runtime).
+    file(GLOB probes CONFIGURE_DEPENDS probes/*/CMakeLists.txt)
+    foreach(probe ${probes})
+        get_filename_component(folder ${probe} DIRECTORY)
+        add_subdirectory(${folder})
+    endforeach()
 endif()

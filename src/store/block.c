@@ -1,6 +1,6 @@
 #include "store/block.h"
 
-#define SHAPE(family, name, key_count, value_count) [family] = {name, key_count, value_count},
+#define SHAPE(family, ...) [family] = {__VA_ARGS__},
 const struct store_family_shape store_family_shapes[STORE_FAMILY_COUNT] = {STORE_FAMILIES(SHAPE)};
 
 void store_block_deinit(struct store_block *block)

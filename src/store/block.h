@@ -13,7 +13,7 @@ enum {
 
 struct store_family_shape {
     const char *name;
-    unsigned key_count, value_count;
+    unsigned key_count, stack_keys, value_count;
 };
 
 extern const struct store_family_shape store_family_shapes[STORE_FAMILY_COUNT];

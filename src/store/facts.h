@@ -1,14 +1,20 @@
 /* Every measurement in a store is a fact: values that add up, at a thread, a stack, a time and up
- * to two keys of the family's own (such as an MPI call and a peer). One shape for all of them is
+ * to three keys of the family's own (such as an MPI call and a peer). One shape for all of them is
  * what gives every report the same groupings, filters and comparison. */
 #pragma once
 
 #include <stdint.h>
 
-/* X(family, its name in the database, how many keys, how many values) */
-#define STORE_FAMILIES(X) X(STORE_CPU, "cpu", 0, 2)
+/* X(family, its name in the database, how many keys, a bit for each key that is a stack or 0,
+ *   how many values). A key that names something, such as a call, is a stack of that one frame. */
+#define STORE_FAMILIES(X)                      \
+    X(STORE_CPU, "cpu", 0, 0x0, 2)             \
+    X(STORE_MPI_CALLS, "mpi-calls", 1, 0x1, 4) \
+    /* OpenMP */                               \
+                                               \
+    X(STORE_WAITS, "waits", 3, 0x7, 2)
 
-#define STORE_FAMILY_NAME(family, name, key_count, value_count) family,
+#define STORE_FAMILY_NAME(family, name, key_count, stack_keys, value_count) family,
 enum store_family {
     STORE_FAMILIES(STORE_FAMILY_NAME) STORE_FAMILY_COUNT
 };
@@ -19,8 +25,22 @@ enum {
     STORE_CPU_SAMPLES,
 };
 
+/* At the stack of the caller. The key is the call. */
 enum {
-    STORE_KEYS_MAX = 2,
+    STORE_MPI_NS,
+    STORE_MPI_COUNT,
+    STORE_MPI_SENT_BYTES,
+    STORE_MPI_RECEIVED_BYTES,
+};
+
+/* At the stack of the code that waits. The keys are the kind of wait, the object and the cause. */
+enum {
+    STORE_WAIT_NS,
+    STORE_WAIT_COUNT,
+};
+
+enum {
+    STORE_KEYS_MAX = 3,
     STORE_VALUES_MAX = 6,
 };
 

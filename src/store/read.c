@@ -3,11 +3,16 @@
 #include "store/database.h"
 
 /* Checks the stacks of a block's facts, and gives them their thread. */
-static bool adopt_facts(const struct store *store, struct store_facts *facts, uint32_t thread)
+static bool adopt_facts(const struct store *store, enum store_family family,
+                        struct store_facts *facts, uint32_t thread)
 {
     vector_for_each (fact, facts) {
         if (fact->stack >= store->stacks.count)
             return false;
+        for (unsigned keys = store_family_shapes[family].stack_keys; keys; keys &= keys - 1) {
+            if (fact->keys[__builtin_ctz(keys)] >= store->stacks.count)
+                return false;
+        }
         fact->thread = thread;
     }
     return true;
@@ -36,7 +41,7 @@ int store_scan(const struct store *store, enum store_family family, enum store_d
         plain.size = 0;
         if (!store_unpack(store, row, 1, &plain) ||
             !store_block_decode(buffer_span(&plain), family, &facts) ||
-            !adopt_facts(store, &facts, (uint32_t)thread))
+            !adopt_facts(store, family, &facts, (uint32_t)thread))
             break;
         visit(context, facts.items, facts.count);
     }

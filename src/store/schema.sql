@@ -10,7 +10,7 @@ CREATE TABLE run (
     sample_cost_ns INTEGER, timeline_end_ns INTEGER, timeline_window_ns INTEGER,
     thread_count INTEGER, sample_count INTEGER, complete_stack_count INTEGER,
     lost_record_count INTEGER, exit_code INTEGER, signal INTEGER, finished INTEGER,
-    fingerprint INTEGER);
+    fingerprint INTEGER, sum_window_ns INTEGER);
 CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT);
 CREATE TABLE hosts (
     id INTEGER PRIMARY KEY, name TEXT, architecture TEXT, kernel TEXT, cpu_model TEXT,
@@ -20,7 +20,7 @@ CREATE TABLE processes (
     start_ns INTEGER, end_ns INTEGER, peak_resident_bytes INTEGER);
 CREATE TABLE threads (
     id INTEGER PRIMARY KEY, name TEXT, process INTEGER, tid INTEGER, start_ns INTEGER,
-    end_ns INTEGER);
+    end_ns INTEGER, standing_stack INTEGER, standing_since_ns INTEGER);
 CREATE TABLE modules (id INTEGER PRIMARY KEY, name TEXT, path TEXT, problem TEXT);
 CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT);
 CREATE TABLE functions (

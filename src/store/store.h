@@ -73,6 +73,9 @@ struct store_thread {
     const char *name; /* that the program gave it, else its start routine's or its process's */
     uint32_t process, tid;
     uint64_t start_ns, end_ns;
+    /* The probed call in which it was last seen, as the innermost frame of a stack; or 0. */
+    uint32_t standing_stack;
+    uint64_t standing_since_ns;
 };
 
 /* Times here and in facts count from the start of the collection. */
@@ -91,6 +94,7 @@ struct store_run {
     uint64_t sample_cost_ns;     /* the mean time of our signal handler, 0 if unknown */
     uint64_t timeline_end_ns;    /* where the data limit stopped the timeline, else 0 */
     uint64_t timeline_window_ns; /* the coarsest that the timeline became, 0 if exact */
+    uint64_t sum_window_ns;      /* the longest over which calls were summed */
     uint64_t thread_count;       /* a thread that lives through an exec counts once */
     uint64_t sample_count, complete_stack_count, lost_record_count;
     int64_t exit_code;    /* -1 if unknown */

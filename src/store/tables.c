@@ -55,7 +55,8 @@ static const struct table run_table = {
      VALUE(run, interval_ns), VALUE(run, sampled_cpu_ns), VALUE(run, unsampled_cpu_ns), VALUE(run, kernel_cpu_ns), VALUE(run, missing_cpu_ns), VALUE(run, sample_cost_ns),
      VALUE(run, timeline_end_ns), VALUE(run, timeline_window_ns), VALUE(run, thread_count),
      VALUE(run, sample_count), VALUE(run, complete_stack_count), VALUE(run, lost_record_count),
-     VALUE(run, exit_code), VALUE(run, signal), VALUE(run, finished), VALUE(run, fingerprint)}};
+     VALUE(run, exit_code), VALUE(run, signal), VALUE(run, finished), VALUE(run, fingerprint),
+     VALUE(run, sum_window_ns)}};
 
 /* A table refers only to those before it. */
 static const struct table tables[] = {
@@ -66,8 +67,6 @@ static const struct table tables[] = {
                         NUMBER_IN(hosts, process, host), VALUE(process, pid), VALUE(process, rank),
                         VALUE(process, start_ns), VALUE(process, end_ns),
                         VALUE(process, peak_resident_bytes)}},
-    {ARRAY(threads), {VALUE(thread, name), NUMBER_IN(processes, thread, process),
-                      VALUE(thread, tid), VALUE(thread, start_ns), VALUE(thread, end_ns)}},
     {ARRAY(modules), {VALUE(module, name), VALUE(module, path), VALUE(module, problem)}},
     {ARRAY(files), {VALUE(file, path)}},
     {ARRAY(functions), {VALUE(function, name), VALUE(function, full_name),
@@ -79,6 +78,9 @@ static const struct table tables[] = {
                         NUMBER_IN(frames, location, first_frame), VALUE(location, frame_count)}},
     {ARRAY(stacks), {VALUE(stack, parent), NUMBER_IN(locations, stack, location),
                      VALUE(stack, time_kind)}},
+    {ARRAY(threads), {VALUE(thread, name), NUMBER_IN(processes, thread, process),
+                      VALUE(thread, tid), VALUE(thread, start_ns), VALUE(thread, end_ns),
+                      NUMBER_IN(stacks, thread, standing_stack), VALUE(thread, standing_since_ns)}},
 };
 /* clang-format on */
 

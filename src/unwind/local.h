@@ -34,6 +34,8 @@ void unwind_local_signal(struct unwind_thread *thread, const ucontext_t *context
                          struct unwind_walk *walk);
 void unwind_local_here(struct unwind_thread *thread, struct unwind_walk *walk);
 
+uint64_t unwind_context_stack_pointer(const ucontext_t *context);
+
 /* The frame of one code address, as a walk would give it. */
 uint64_t unwind_local_frame(uint64_t address);
 

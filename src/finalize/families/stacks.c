@@ -1,5 +1,6 @@
 /* A stream's modules and stacks. A stack enters the run's table only when something lies on it. */
 #include "finalize/import.h"
+#include "raw/sums.h"
 
 enum {
     ENDING_COUNT = RAW_STACK_TOO_DEEP + 1
@@ -25,6 +26,8 @@ struct range {
 struct stacks {
     struct map module_numbers;
     VECTOR(uint32_t) modules;
+    struct map label_numbers;
+    VECTOR(struct paths_place) labels;
     VECTOR(struct node) nodes;
     VECTOR(struct range) ranges;
     struct raw_stack_list unpacked;
@@ -36,6 +39,8 @@ static void deinit_stream(void *state)
     struct stacks *stacks = state;
     map_deinit(&stacks->module_numbers);
     vector_deinit(&stacks->modules);
+    map_deinit(&stacks->label_numbers);
+    vector_deinit(&stacks->labels);
     vector_deinit(&stacks->nodes);
     vector_deinit(&stacks->ranges);
     vector_deinit(&stacks->unpacked);
@@ -60,6 +65,32 @@ static uint32_t module_of(const struct stacks *stacks, uint64_t number)
     return index == MAP_ABSENT ? 0 : stacks->modules.items[index];
 }
 
+static bool read_label(struct import_stream *stream, struct span body)
+{
+    static const enum store_time_kind kinds[] = {[RAW_TIME_EFFECTIVE] = STORE_EFFECTIVE,
+                                                 [RAW_TIME_SPIN] = STORE_SPIN,
+                                                 [RAW_TIME_OVERHEAD] = STORE_OVERHEAD};
+    struct stacks *stacks = IMPORT_STATE(stream, stacks);
+    struct raw_label record;
+    if (!raw_get_label(body, &record) || !*record.text || record.time_kind >= LENGTH(kinds))
+        return false;
+    uint32_t index = map_add(&stacks->label_numbers, &record.label, sizeof record.label, NULL);
+    vector_extend(&stacks->labels, index + 1);
+    stacks->labels.items[index] =
+        paths_label(&stream->import->paths, record.text, module_of(stacks, record.module),
+                    kinds[record.time_kind]);
+    return true;
+}
+
+static struct node label_node(const struct stacks *stacks, const struct raw_stack *stack)
+{
+    uint32_t index = map_find(&stacks->label_numbers, &stack->address, sizeof stack->address);
+    struct paths_place place = index == MAP_ABSENT
+                                   ? (struct paths_place){PATHS_MARKER_MODULE, PATHS_LOST_STACK}
+                                   : stacks->labels.items[index];
+    return (struct node){place.address, stack->parent, place.module};
+}
+
 static bool read_stacks(struct import_stream *stream, struct span body)
 {
     struct stacks *stacks = IMPORT_STATE(stream, stacks);
@@ -77,6 +108,10 @@ static bool read_stacks(struct import_stream *stream, struct span body)
     uint32_t number = 0;
     uint32_t module = 0;
     vector_for_each (stack, &stacks->unpacked) {
+        if (stack->module == RAW_LABEL_MODULE) {
+            vector_push(&stacks->nodes, label_node(stacks, stack));
+            continue;
+        }
         if (stack->module != number)
             module = module_of(stacks, number = stack->module);
         vector_push(&stacks->nodes, (struct node){stack->address, stack->parent, module,
@@ -137,8 +172,8 @@ static void resolve(struct stacks *stacks, struct paths *paths, struct node *nod
     }
 }
 
-struct import_stack import_sampled_stack(struct import_stream *stream, uint32_t stack,
-                                         enum raw_stack_ending ending)
+static struct import_stack find_stack(struct import_stream *stream, uint64_t stack,
+                                      enum raw_stack_ending ending, bool sampled)
 {
     struct stacks *stacks = IMPORT_STATE(stream, stacks);
     struct paths *paths = &stream->import->paths;
@@ -150,12 +185,24 @@ struct import_stack import_sampled_stack(struct import_stream *stream, uint32_t 
     if (!node->paths[ending])
         resolve(stacks, paths, node, ending);
     uint32_t path = node->paths[ending] - 1;
-    if (node->ours)
+    if (node->ours && (sampled || !path))
         path = paths_stack(paths, path, place_of(node));
-    if (!node->sampled)
+    if (sampled && !node->sampled)
         paths_mark_sampled(paths, path);
-    node->sampled = true;
+    node->sampled |= sampled;
     return (struct import_stack){path, ending == RAW_STACK_COMPLETE && !node->lost_root};
+}
+
+struct import_stack import_sampled_stack(struct import_stream *stream, uint32_t stack,
+                                         enum raw_stack_ending ending)
+{
+    return find_stack(stream, stack, ending, true);
+}
+
+uint32_t import_referred_stack(struct import_stream *stream, uint64_t reference)
+{
+    return find_stack(stream, reference >> RAW_ENDING_BITS, reference & RAW_ENDING_MASK, false)
+        .number;
 }
 
 bool import_stack_place(const struct import_stream *stream, uint64_t stack,
@@ -171,6 +218,7 @@ const struct import_family import_stacks_family = {
     .handlers =
         (const struct import_handler[]){
             {RAW_MODULE, IMPORT_SURVEY, read_module},
+            {RAW_LABEL, IMPORT_SURVEY, read_label},
             {RAW_STACKS, IMPORT_SURVEY, read_stacks},
             {0},
         },

@@ -58,6 +58,15 @@ void handover_drop_spool(struct spool *spool)
     munmap(dropped.header, dropped.size_bytes);
 }
 
+void handover_disown_spool(struct spool *spool)
+{
+    struct spool dropped = *spool;
+    *spool = (struct spool){0};
+    if (mmap(dropped.header, dropped.size_bytes, PROT_READ | PROT_WRITE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0) != MAP_FAILED)
+        own_memory_mark(dropped.header, dropped.size_bytes);
+}
+
 /* After a failure: whether it is one that passes, and there is time left to try again. */
 static bool wait_to_retry(int *waited_ms)
 {

@@ -9,6 +9,9 @@
 int handover_create_spool(struct spool *spool);
 void handover_drop_spool(struct spool *spool);
 
+/* The same, but leaves blank memory in its place, for a probed call that is still under way. */
+void handover_disown_spool(struct spool *spool);
+
 /* Sends the descriptor and closes it. Waits a second at most, and only for a collector that has
  * fallen far behind. */
 int handover_send(int descriptor, uint64_t socket_number, pid_t *collector_pid);

@@ -15,7 +15,7 @@
 #include "runtime/core/writer.h"
 #include "unwind/local.h"
 
-struct process process;
+struct process process = {.image = 1};
 
 static bool parse_settings(const char *text, struct spool_settings *settings)
 {
@@ -70,7 +70,11 @@ static void restart_in_child(void)
         return;
     KEEP_ERRNO;
     enum raw_collection_state state = process.spool.header->state;
-    handover_drop_spool(&process.spool);
+    process.image++;
+    if (process.spool.header->rows_used)
+        handover_disown_spool(&process.spool);
+    else
+        handover_drop_spool(&process.spool);
     unwind_local_after_fork();
     struct thread *survivor = thread_forget_all();
     if (state != RAW_STOPPED && join_collection(state))
@@ -166,5 +170,6 @@ EXPORT int dlclose(void *handle)
     KEEP_ERRNO;
     unwind_local_unload_end();
     stacks_note_unloads();
+    probe_unloads++;
     return result;
 }

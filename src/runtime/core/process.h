@@ -12,6 +12,7 @@ struct process {
     struct spool_settings settings; /* all 0 when no collector asked for us */
     struct spool spool;             /* its header is NULL while this process is not profiled */
     pid_t pid;                      /* whose spool it is */
+    uint32_t image;                 /* from 1; a forked child has the next */
     pid_t collector_pid;            /* 0 if we cannot signal it */
     uint64_t first_thread_cpu_ns;   /* that thread's clock when the process's was read */
     char name[SPOOL_NAME_BYTES];    /* which threads inherit */

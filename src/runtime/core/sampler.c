@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/perf_clock.h"
+#include "runtime/core/probe_state.h"
 #include "runtime/core/process.h"
 #include "runtime/core/thread.h"
 
@@ -123,6 +124,22 @@ static uint64_t set_aside_missed(struct thread *thread, uint64_t weight_ns)
     return weight_ns - missed.weight_ns;
 }
 
+static void find_stack(struct thread *thread, const ucontext_t *context,
+                       struct spool_sample *sample)
+{
+    uint32_t reference = probe_standing_stack(context);
+    if (!reference) {
+        const struct probe_graft *graft =
+            probe_current && probe_current->graft.stack ? &probe_current->graft : NULL;
+        struct unwind_walk walk = stacks_begin_walk(&thread->walker, graft);
+        unwind_local_signal(&thread->unwind, context, &walk);
+        reference = stacks_intern(&thread->walker, &walk, graft);
+        sample->method = walk.method;
+    }
+    sample->stack = reference >> RAW_ENDING_BITS;
+    sample->ending = reference & RAW_ENDING_MASK;
+}
+
 static void take_sample(struct thread *thread, const ucontext_t *context, uint64_t weight_ns)
 {
     struct sampler *sampler = &thread->sampler;
@@ -131,11 +148,7 @@ static void take_sample(struct thread *thread, const ucontext_t *context, uint64
     if (sample.record.time_ns < sampler->rest_until_ns)
         return;
 
-    struct unwind_walk walk = {.frames = thread->frames, .capacity = STACKS_DEPTH_MAX};
-    unwind_local_signal(&thread->unwind, context, &walk);
-    sample.stack = stacks_intern(&thread->path, walk.frames, walk.count);
-    sample.ending = walk.ending;
-    sample.method = walk.method;
+    find_stack(thread, context, &sample);
     sample.weight_ns = sampler->owed_ns;
     sampler->owed_ns = 0;
     if (writer_add(&thread->writer, &sample.record))

@@ -83,20 +83,49 @@ uint32_t stacks_child(uint32_t parent, uint64_t frame)
     return 0;
 }
 
-uint32_t stacks_intern(struct stacks_path *path, const uint64_t *frames, uint32_t count)
+static uint32_t intern_under(struct stacks_walker *walker, uint32_t base, const uint64_t *frames,
+                             uint32_t count)
 {
+    uint32_t known = walker->base == base ? MIN(count, walker->depth) : 0;
     uint32_t depth = 0;
-    while (depth < MIN(count, path->depth) && path->steps[depth].frame == frames[count - 1 - depth])
+    while (depth < known && walker->steps[depth].frame == frames[count - 1 - depth])
         depth++;
-    uint32_t stack = depth ? path->steps[depth - 1].stack : 0;
+    uint32_t stack = depth ? walker->steps[depth - 1].stack : base;
     for (; depth < count; depth++) {
         uint64_t frame = frames[count - 1 - depth];
         stack = stacks_child(stack, frame);
         if (!stack)
             break;
-        path->steps[depth].frame = frame;
-        path->steps[depth].stack = stack;
+        walker->steps[depth].frame = frame;
+        walker->steps[depth].stack = stack;
     }
-    path->depth = depth;
+    walker->base = base;
+    walker->depth = depth;
     return stack;
+}
+
+uint32_t stacks_intern(struct stacks_walker *walker, struct unwind_walk *walk,
+                       const struct probe_graft *graft)
+{
+    uint32_t base = graft ? graft->stack >> RAW_ENDING_BITS : 0;
+    if (base && base < process.spool.stack_count) {
+        uint64_t boundary = (uintptr_t)*graft->boundary;
+        uint32_t kept = boundary ? 0 : MIN(walk->count, 1U);
+        while (kept < walk->count && walk->slots[kept] < boundary)
+            kept++;
+        if (kept < walk->count) {
+            walk->count = kept;
+            return stacks_reference(intern_under(walker, base, walk->frames, kept),
+                                    graft->stack & RAW_ENDING_MASK);
+        }
+    }
+    return stacks_reference(intern_under(walker, 0, walk->frames, walk->count), walk->ending);
+}
+
+uint32_t stacks_add_label(const char *text, enum raw_time_kind time_kind, uint32_t module)
+{
+    announce_module(module);
+    struct spool_label label = {writer_add_text(text, strlen(text)), module, time_kind};
+    struct spool_text place = writer_add_text(&label, sizeof label);
+    return place.size ? place.offset + 1 : 0;
 }

@@ -2,26 +2,47 @@
  * lock, and is safe in a signal handler. */
 #pragma once
 
-#include <stdint.h>
+#include "runtime/core/probe.h"
+#include "unwind/unwind.h"
 
 enum {
     STACKS_DEPTH_MAX = 8192
 };
 
-/* The stack that was interned last, outermost frame first. The next one mostly starts the same. */
-struct stacks_path {
-    uint32_t depth;
+/* Room for one walk, and the stack that was interned last, outermost frame first. The next one
+ * mostly starts the same. */
+struct stacks_walker {
+    uint32_t base, depth;
     struct {
         uint64_t frame;
         uint32_t stack;
     } steps[STACKS_DEPTH_MAX];
+    uint64_t frames[STACKS_DEPTH_MAX], slots[STACKS_DEPTH_MAX];
 };
 
-/* The stack that `frame` makes under `parent` (0 for none); 0 if the table is full. */
+static inline struct unwind_walk stacks_begin_walk(struct stacks_walker *walker, bool with_slots)
+{
+    return (struct unwind_walk){walker->frames, with_slots ? walker->slots : NULL,
+                                STACKS_DEPTH_MAX};
+}
+
+/* A stack's number with its ending, as probes and sums refer to it. */
+static inline uint32_t stacks_reference(uint32_t number, unsigned ending)
+{
+    return number ? number << RAW_ENDING_BITS | ending : 0;
+}
+
+/* The number of the stack that `frame` makes under `parent` (0 for none); 0 if the table is full.
+ */
 uint32_t stacks_child(uint32_t parent, uint64_t frame);
 
-/* The stack of `frames`, innermost first; 0 if the table is full. */
-uint32_t stacks_intern(struct stacks_path *path, const uint64_t *frames, uint32_t count);
+/* A reference to the walk's stack. A graft, which may be NULL, needs the walk's slots, and cuts the
+ * walk to the frames that it keeps. */
+uint32_t stacks_intern(struct stacks_walker *walker, struct unwind_walk *walk,
+                       const struct probe_graft *graft);
+
+/* The address of a new label's frame; 0 if there is no room. */
+uint32_t stacks_add_label(const char *text, enum raw_time_kind time_kind, uint32_t module);
 
 /* Tells the collector which modules have gone. */
 void stacks_note_unloads(void);

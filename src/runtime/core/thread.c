@@ -8,6 +8,7 @@
 #include "base/own_memory.h"
 #include "base/procfs.h"
 #include "runtime/core/next.h"
+#include "runtime/core/probe_state.h"
 #include "runtime/core/process.h"
 #include "runtime/core/signals.h"
 
@@ -134,6 +135,7 @@ static void end_thread(void *unused)
         return;
     KEEP_ERRNO;
     sampler_stop(&thread->sampler);
+    probe_leave_thread(thread);
     thread_current = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     thread_check_name(thread);
@@ -181,6 +183,7 @@ void thread_begin_first(struct thread *thread)
 struct thread *thread_forget_all(void)
 {
     struct thread *survivor = thread_current;
+    probe_leave_thread(survivor);
     thread_current = NULL;
     last_number = 0;
     free_threads = NULL;
@@ -188,7 +191,7 @@ struct thread *thread_forget_all(void)
     for (struct thread *thread = made; thread; thread = thread->next_made) {
         thread->tid = 0;
         thread->writer = (struct writer){0};
-        thread->path.depth = 0;
+        thread->walker.depth = 0;
         if (thread != survivor)
             thread_destroy(thread);
     }

@@ -26,8 +26,8 @@ struct thread {
     struct sampler sampler;
     struct writer writer; /* used by the signal handler, and while sampling is off */
     struct unwind_thread unwind;
-    struct stacks_path path;
-    uint64_t frames[STACKS_DEPTH_MAX];
+    struct probe_state *probes; /* NULL until a probe needs it */
+    struct stacks_walker walker;
 };
 
 /* NULL in a thread that is not sampled. */

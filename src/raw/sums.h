@@ -1,0 +1,47 @@
+/* Frequent calls are not logged but summed, by thread, call stack and a few keys. A SUMS record
+ * holds how much each sum has grown in a window of time. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* X(its number, which never changes; its name; a bit for each key that is a stack).
+ * store/facts.h has a family of the same name, and says what its keys and values are. */
+#define RAW_SUM_FAMILIES(X) \
+    X(1, MPI_CALLS, 0x1)    \
+    /* 10 to 19: OpenMP */  \
+                            \
+    X(20, WAITS, 0x7)
+
+#define RAW_SUM_FAMILY(number, name, stack_keys) \
+    RAW_SUMS_##name = (number), RAW_STACK_KEYS_##name = (stack_keys),
+enum {
+    RAW_SUM_FAMILIES(RAW_SUM_FAMILY)
+};
+
+enum {
+    RAW_SUM_KEYS = 3,
+    RAW_SUM_VALUES = 6,
+    /* The first values of a family that times calls. */
+    RAW_SUM_TIME_NS = 0,
+    RAW_SUM_COUNT = 1,
+};
+
+/* Sums refer to a stack by its number, shifted, with its raw_stack_ending in the low bits. */
+enum {
+    RAW_ENDING_BITS = 2,
+    RAW_ENDING_MASK = (1 << RAW_ENDING_BITS) - 1,
+};
+
+struct raw_sum {
+    uint64_t family, thread, stack;
+    uint64_t keys[RAW_SUM_KEYS];
+    uint64_t values[RAW_SUM_VALUES];
+};
+
+/* 0 for an unknown family. */
+unsigned raw_sum_stack_keys(uint64_t family);
+
+void raw_pack_sum(struct buffer *packed, const struct raw_sum *sum);
+
+/* False at the end, or with `packed->failed`. */
+bool raw_unpack_sum(struct cursor *packed, struct raw_sum *sum);

@@ -1,0 +1,91 @@
+/* A thread's first and last dealings with probes, and their memory. */
+#include "base/own_memory.h"
+#include "runtime/core/probe_state.h"
+#include "runtime/core/process.h"
+#include "runtime/core/thread.h"
+
+enum {
+    CACHE_LINE_BYTES = 64,
+    POOL_BYTES = 256 << 10,
+};
+
+__thread struct probe_thread *probe_current;
+
+static void take_post(struct probe_state *state)
+{
+    if (state->image != process.image) {
+        struct spool_row *row = probe_new_row(true);
+        state->shared.post = row ? (struct spool_post *)row : &state->spare_post;
+        state->image = process.image;
+    }
+    struct spool_post *post = state->shared.post;
+    post->stand = (struct spool_stand){0};
+    post->thread = state->thread->number;
+    atomic_thread_fence(memory_order_release);
+    post->family = SPOOL_POST_FAMILY;
+}
+
+struct probe_thread *probe_adopt_thread(void)
+{
+    struct thread *thread = thread_current;
+    if (!thread || !process.spool.header)
+        return NULL;
+    KEEP_ERRNO;
+    if (!thread->probes)
+        thread->probes = own_memory_map(sizeof *thread->probes);
+    struct probe_state *state = thread->probes;
+    if (!state)
+        return NULL;
+    state->thread = thread;
+    state->busy = false;
+    state->shared.state = &process.spool.header->state;
+    state->shared.graft = (struct probe_graft){0};
+    state->walker.depth = 0;
+    probe_forget_sites(state);
+    memset(state->rows, 0, sizeof state->rows);
+    take_post(state);
+    atomic_signal_fence(memory_order_seq_cst);
+    return probe_current = &state->shared;
+}
+
+void probe_leave_thread(struct thread *thread)
+{
+    if (probe_current && thread->probes->image == process.image)
+        probe_stand(probe_current, (struct spool_stand){0}, NULL);
+    probe_current = NULL;
+}
+
+uint32_t probe_standing_stack(const ucontext_t *context)
+{
+    struct probe_thread *thread = probe_current;
+    if (!thread || !probe_is_inside(thread))
+        return 0;
+    /* An exception, a cancellation or a longjmp has left the call without telling its probe. */
+    const struct unwind_thread *stack = &thread_current->unwind;
+    uint64_t frame = (uintptr_t)thread->post_frame;
+    uint64_t pointer = unwind_context_stack_pointer(context);
+    if (frame >= stack->stack_low && frame + sizeof(void *) < pointer &&
+        pointer < stack->stack_high)
+        probe_stand(thread, (struct spool_stand){0}, NULL);
+    return thread->post->stand.stack;
+}
+
+void *probe_alloc(size_t size_bytes)
+{
+    /* The next free byte. A pool ends at a multiple of its size. */
+    static _Atomic uintptr_t next;
+    KEEP_ERRNO;
+    size_bytes = roundup(size_bytes, CACHE_LINE_BYTES);
+    if (size_bytes > POOL_BYTES / 8)
+        return own_memory_map(size_bytes);
+    for (uintptr_t seen = next;;) {
+        uintptr_t start = seen;
+        if (-start % POOL_BYTES < size_bytes) {
+            start = roundup((uintptr_t)own_memory_map((size_t)2 * POOL_BYTES), POOL_BYTES);
+            if (!start)
+                return NULL;
+        }
+        if (atomic_compare_exchange_strong(&next, &seen, start + size_bytes))
+            return (void *)start;
+    }
+}
