@@ -2,6 +2,7 @@
 
 const struct analysis *const analysis_types[] = {
     &analysis_hotspots,
+    &analysis_hpc_performance,
     NULL,
 };
 

@@ -26,7 +26,7 @@ struct analysis {
 #define ANALYSIS_KNOB_INTERVAL "sampling-interval"
 #define ANALYSIS_KNOB_SIGNAL "sampling-signal"
 
-extern const struct analysis analysis_hotspots;
+extern const struct analysis analysis_hotspots, analysis_hpc_performance;
 
 /* Ends with NULL. The first is the default. */
 extern const struct analysis *const analysis_types[];
