@@ -8,6 +8,8 @@
  * store/facts.h has a family of the same name, and says what its keys and values are. */
 #define RAW_SUM_FAMILIES(X) \
     X(1, MPI_CALLS, 0x1)    \
+    X(2, MPI_SIZES, 0x1)    \
+    X(3, MPI_PEERS, 0x0)    \
     /* 10 to 19: OpenMP */  \
                             \
     X(20, WAITS, 0x7)

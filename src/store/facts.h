@@ -9,7 +9,9 @@
  *   how many values). A key that names something, such as a call, is a stack of that one frame. */
 #define STORE_FAMILIES(X)                      \
     X(STORE_CPU, "cpu", 0, 0x0, 2)             \
-    X(STORE_MPI_CALLS, "mpi-calls", 1, 0x1, 4) \
+    X(STORE_MPI_CALLS, "mpi-calls", 1, 0x1, 5) \
+    X(STORE_MPI_SIZES, "mpi-sizes", 2, 0x1, 3) \
+    X(STORE_MPI_PEERS, "mpi-peers", 2, 0x0, 4) \
     /* OpenMP */                               \
                                                \
     X(STORE_WAITS, "waits", 3, 0x7, 2)
@@ -25,12 +27,36 @@ enum {
     STORE_CPU_SAMPLES,
 };
 
-/* At the stack of the caller. The key is the call. */
+/* At the stack of the caller. The key is the call. Bytes belong to the call that posted or started
+ * the transfer, and are there only if STORE_MPI_UNSIZED_COUNT, the calls whose bytes could not be
+ * measured, is 0. */
 enum {
     STORE_MPI_NS,
     STORE_MPI_COUNT,
     STORE_MPI_SENT_BYTES,
     STORE_MPI_RECEIVED_BYTES,
+    STORE_MPI_UNSIZED_COUNT,
+};
+
+/* The transfers of those calls by size, at the same stacks. The keys are the call and the number of
+ * bits in the size: 0 for no bytes, else n for 2^(n-1) to 2^n - 1 bytes. Each point-to-point
+ * message is a transfer; so is each other call that moves data, with the larger of the bytes that
+ * it sent and received. The time is the call's own, without that of a later wait. */
+enum {
+    STORE_MPI_SIZE_NS,
+    STORE_MPI_SIZE_COUNT,
+    STORE_MPI_SIZE_BYTES,
+};
+
+/* Point-to-point and one-sided messages, at the same stacks. The keys are 1 more than the world
+ * ranks of the sender and the receiver, or 0 for a process that is unknown or of another world.
+ * Each message is STARTED once, by the rank that sends, puts or gets it. A point-to-point one is
+ * also ARRIVED at its receiver, which is all that there is if its sender was not profiled. */
+enum {
+    STORE_MPI_STARTED_COUNT,
+    STORE_MPI_STARTED_BYTES,
+    STORE_MPI_ARRIVED_COUNT,
+    STORE_MPI_ARRIVED_BYTES,
 };
 
 /* At the stack of the code that waits. The keys are the kind of wait, the object and the cause. */
