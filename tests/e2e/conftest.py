@@ -11,6 +11,7 @@ import os
 
 import pytest
 
+from harness.mpi import DEBIAN_MPIS
 from harness.process import Shell
 from harness.programs import Programs
 from harness.sonde import Sonde
@@ -71,3 +72,9 @@ def module_shell(stage):
 def module_sonde(sonde_path, module_shell):
     """For a result that all the tests of a file share."""
     return Sonde(sonde_path, module_shell)
+
+
+@pytest.fixture(scope="module", params=DEBIAN_MPIS, ids=str)
+def mpi(request):
+    """Runs a test once for each of Debian's MPIs."""
+    return request.param

@@ -5,28 +5,15 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from harness.mpi import MPI_ENVIRONMENT, MPICH, OPENMPI, SINGLETON_ENVIRONMENT
 from harness.process import Shell, require
 
-# Keeps Open MPI and MPICH off the network, and lets them start more ranks than there are cores.
-MPI_ENVIRONMENT = {
-    "OMPI_MCA_btl": "self,vader",
-    "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_oob_tcp_if_include": "lo",
-    "OMPI_MCA_rmaps_base_oversubscribe": "1",
-    "UCX_TLS": "self,sm",
-    "HYDRA_IFACE": "lo",
-}
-# With this, a program started without a launcher needs no daemon, which would outlive it.
-SINGLETON_ENVIRONMENT = {"OMPI_MCA_ess_singleton_isolated": "1"}
 SERIAL_ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
 def mpirun(shell: Shell, ranks: int, flavor: str = "openmpi") -> list[str]:
     """The launcher's words. `flavor` is openmpi or mpich."""
-    shell.env.update(MPI_ENVIRONMENT)
-    for name in SINGLETON_ENVIRONMENT:
-        shell.env.pop(name, None)
-    return [require(f"mpirun.{flavor}", f"lib{flavor}-dev"), "-n", str(ranks)]
+    return {"openmpi": OPENMPI, "mpich": MPICH}[flavor].launch(shell, ranks)
 
 
 def _launch(shell: Shell, ranks: int) -> list[str]:
