@@ -46,6 +46,7 @@ class Workbench:
         self.sonde = Sonde(sonde_path, self.shell)
         self.perf = Perf(self.shell)
         self.programs = Programs(stage, REPOSITORY / "bench/programs")
+        self.test_programs = Programs(stage, REPOSITORY / "tests/programs")
 
     def __enter__(self) -> Workbench:
         return self

@@ -2,7 +2,7 @@
 
 from typing import Callable, Iterator
 
-from areas import footprint, latency, sampling, size, stacks, unwinding
+from areas import advice, footprint, latency, sampling, size, stacks, unwinding
 from figures import Figure
 from workbench import Workbench
 
@@ -13,4 +13,5 @@ AREAS: dict[str, Callable[[Workbench], Iterator[Figure]]] = {
     "size": size.measure,
     "latency": latency.measure,
     "footprint": footprint.measure,
+    "advice": advice.measure,
 }

@@ -1,1 +1,1 @@
-sonde_library(report sonde_query external::jansson)
+sonde_library(report sonde_advice sonde_query external::jansson)

@@ -15,6 +15,11 @@ struct report_options {
     unsigned width;            /* of text; 0 for a terminal's own, and for no bound elsewhere */
 };
 
+/* The views of `query`, with the advice that is drawn from them: the `index`th, or NULL after the
+ * last. The first is the default. */
+const struct query_view *report_view_at(size_t index);
+const struct query_view *report_view_find(const char *name);
+
 /* The `index`th format, or NULL after the last. */
 const char *report_format_name(size_t index);
 

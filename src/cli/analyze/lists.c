@@ -12,12 +12,13 @@ static void add_all(struct cli_words *words, const char *const *names)
 
 void cli_list_words(const struct cli_line *line, enum cli_list list, struct cli_words *words)
 {
-    const struct query_view *named = line->operand ? query_view_find(line->operand) : NULL;
+    const struct query_view *named = line->operand ? report_view_find(line->operand) : NULL;
+    const struct query_view *view;
     const char *name;
     switch (list) {
     case CLI_LIST_REPORTS:
-        for (const struct query_view *const *view = query_views; *view; view++)
-            vector_push(words, (struct cli_word){(*view)->name, (*view)->help});
+        for (size_t i = 0; (view = report_view_at(i)); i++)
+            vector_push(words, (struct cli_word){view->name, view->help});
         break;
     case CLI_LIST_EXPORTS:
         for (const struct report_export *const *export = report_exports; *export; export ++)

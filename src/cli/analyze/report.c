@@ -52,7 +52,8 @@ static int list_columns(const struct query_table *table, struct error *error)
 
 int cli_run_report(struct cli_line *line, struct error *error)
 {
-    const struct query_view *view = line->operand ? query_view_find(line->operand) : query_views[0];
+    const struct query_view *view =
+        line->operand ? report_view_find(line->operand) : report_view_at(0);
     CLEANUP(query_request_deinit) struct query_request request = make_request(line);
     struct report_options options = make_options(line);
     CLEANUP(cli_output_deinit) struct cli_output output = {0};

@@ -1,0 +1,1 @@
+sonde_library(advice sonde_query m)

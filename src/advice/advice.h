@@ -1,0 +1,11 @@
+/* What to change in a program or in how it is started, and what each change would save. */
+#pragma once
+
+#include "advice/rule.h"
+
+/* Fills zeroed findings, the largest gain first, with their texts in `arena`. No second of the run
+ * is promised twice. A healthy run gives none. */
+int advice_find(const struct query_result *result, struct advice_findings *findings,
+                struct arena *arena, struct error *error);
+
+extern const struct query_view advice_view;

@@ -1,0 +1,62 @@
+#include "advice/rule.h"
+
+#include "base/file.h"
+
+/* Smaller gains are lost in the difference between two runs of one program. */
+static const double LEAST_GAIN_SHARE = 0.05;
+static const double LEAST_GAIN_S = 0.05;
+
+void advice_add(const struct advice_case *run, struct advice_finding finding)
+{
+    finding.rule = run->rule;
+    vector_push(run->findings, finding);
+}
+
+bool advice_matters(const struct advice_case *run, double gain_s)
+{
+    return gain_s >= LEAST_GAIN_S && gain_s >= LEAST_GAIN_SHARE * run->elapsed_s;
+}
+
+int advice_sum(const struct advice_case *run, const struct query_family *family,
+               struct query_groupings groupings, struct query_sums *sums, struct error *error)
+{
+    struct query_scope scope = *run->scope;
+    scope.family = family;
+    int status = query_sum(&scope, &groupings, sums, error);
+    query_sums_sort(sums);
+    return status;
+}
+
+struct advice_place advice_place_of_stack(const struct store *store, uint32_t stack)
+{
+    struct advice_place innermost = {0};
+    for (; stack; stack = store->stacks.items[stack].parent) {
+        const struct store_location *location =
+            &store->locations.items[store->stacks.items[stack].location];
+        const struct store_frame *frame = &store->frames.items[location->first_frame];
+        if (frame->file && frame->line)
+            return advice_place_of_frame(frame);
+        if (location->module && !innermost.function)
+            innermost = advice_place_of_frame(frame);
+    }
+    return innermost;
+}
+
+const char *advice_place_text(const struct store *store, struct advice_place place,
+                              struct arena *arena)
+{
+    const struct store_function *function = &store->functions.items[place.function];
+    if (place.file && place.line)
+        return arena_format(arena, "%s%s%s:%u", function->name, place.function ? " at " : "",
+                            file_base_name(store->files.items[place.file].path), place.line);
+    if (function->module)
+        return arena_format(arena, "%s in %s", function->name,
+                            store->modules.items[function->module].name);
+    return function->name;
+}
+
+const char *advice_seconds(struct arena *arena, double seconds)
+{
+    int decimals = (seconds < 99.5) + (seconds < 0.995);
+    return arena_format(arena, "%.*fs", decimals, seconds);
+}

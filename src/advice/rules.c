@@ -1,0 +1,21 @@
+#include "advice/rule.h"
+
+/* X(name) for the descriptor advice_NAME. A cause comes before what it explains. */
+/* clang-format off */
+#define RULES(X)    \
+    /* Placement */ \
+                    \
+    /* Locks */     \
+                    \
+    /* OpenMP */    \
+                    \
+    /* Messages */  \
+                    \
+    /* The work itself */
+/* clang-format on */
+
+#define DECLARE(name) extern const struct advice_rule advice_##name;
+RULES(DECLARE)
+
+#define ADDRESS(name) &advice_##name,
+const struct advice_rule *const advice_rules[] = {RULES(ADDRESS) NULL};

@@ -1,0 +1,57 @@
+"""For each advice rule, a run that has its fault and the same run with the fault mended.
+
+A module here yields its cases from `CASES`. test_advice.py checks that the rule fires on the first
+run and not on the second; the benchmark holds the estimated gain against the real one.
+"""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from dataclasses import dataclass, field
+from typing import Callable, Sequence
+
+from harness.process import Environment, Shell, Word
+from harness.programs import Programs
+from harness.result import Result
+from harness.sonde import Sonde
+
+
+@dataclass(frozen=True)
+class Run:
+    command: Sequence[Word]
+    launcher: Sequence[Word] = ()  # goes before sonde
+    env: Environment = field(default_factory=dict)
+    beside: Sequence[Word] = ()  # a command that runs meanwhile, outside the job
+
+
+@dataclass(frozen=True)
+class Case:
+    rule: str
+    # Called as run(shell, programs, mended, scale). The programs are those of tests/programs. At
+    # scale 1, for the tests, a run takes about half a second; the benchmark asks for more.
+    run: Callable[[Shell, Programs, bool, int], Run]
+    where: str = ""  # a pattern that the finding's Where must match
+    action: str = ""  # and one for its Action
+    variant: str = ""  # tells the cases of one rule apart
+    analysis: str = "hpc-performance"
+    needs_idle_machine: bool = False  # then its test is an extended one
+
+    @property
+    def name(self) -> str:
+        return f"{self.rule}-{self.variant}" if self.variant else self.rule
+
+    def collect(self, sonde: Sonde, programs: Programs, mended: bool, scale: int = 1) -> Result:
+        run = self.run(sonde.shell, programs, mended, scale)
+        sonde.analysis = self.analysis
+        other = sonde.shell.start(*run.beside) if run.beside else None
+        try:
+            return sonde.collect(*run.command, wrapper=run.launcher, env=run.env)
+        finally:
+            if other:
+                other.kill()
+
+
+def all_cases() -> list[Case]:
+    return [case for module in pkgutil.iter_modules(__path__)
+            for case in importlib.import_module(f"{__name__}.{module.name}").CASES]

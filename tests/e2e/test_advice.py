@@ -1,0 +1,30 @@
+"""Each rule fires on a program that has its fault, and not on the same program mended."""
+
+import re
+
+import pytest
+
+from faults import all_cases
+
+CASES = [pytest.param(case, id=case.name, marks=[pytest.mark.extended] * case.needs_idle_machine)
+         for case in all_cases()]
+
+
+def findings(result, rule):
+    return [row for row in result.report("advice").rows if row["Rule"] == rule]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_rule_finds_its_fault(sonde, programs, case):
+    result = case.collect(sonde, programs, mended=False)
+    found = findings(result, case.rule)
+    assert found, result.outcome
+    assert re.search(case.where, found[0]["Where"]), found
+    assert re.search(case.action, found[0]["Action"]), found
+    assert 0 < found[0]["Estimated Gain"] < result.metric("Elapsed Time")
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_rule_is_silent_once_its_fault_is_mended(sonde, programs, case):
+    result = case.collect(sonde, programs, mended=True)
+    assert not findings(result, case.rule), result.outcome
