@@ -73,7 +73,7 @@ static void put_opening(struct collection *collection, const struct plan *plan)
     CLEANUP(buffer_deinit) struct buffer command = {0};
     for (char *const *word = request->command; *word; word++)
         buffer_add(&command, *word, strlen(*word) + 1);
-    struct machine_rank place = machine_find_rank();
+    struct machine_rank place = machine_find_rank(environ);
     collection->start_ns = clock_now_ns();
     struct raw_collection opening = {
         .analysis = request->analysis,
@@ -93,6 +93,7 @@ static void put_opening(struct collection *collection, const struct plan *plan)
         .sampler = plan->settings.interval_ns < machine->tick_ns ? "perf-event" : "cpu-timer",
         .rank = place.rank,
         .rank_count = place.count,
+        .launcher = place.launcher,
     };
     raw_put_collection(records, &opening);
     vector_for_each (setting, &request->settings)

@@ -51,7 +51,8 @@
     F(number, interval_ns)      /* what this machine can deliver */                              \
     F(text, sampler)            /* "cpu-timer" or "perf-event" */                                \
     F(integer, rank)            /* -1 outside an MPI job */                                      \
-    F(number, rank_count)
+    F(number, rank_count)       /* 0 if unknown */                                               \
+    F(text, launcher)           /* as machine_find_rank names it */
 
 /* An option of the collection that matters afterwards. A name may repeat. */
 #define RAW_SETTING_FIELDS(F) \

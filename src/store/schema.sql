@@ -4,7 +4,8 @@
 -- The arrays of store.h. A row's id is its index; tables.c lists the same columns in order.
 CREATE TABLE run (
     id INTEGER PRIMARY KEY, analysis TEXT, sonde_version TEXT, working_directory TEXT,
-    program TEXT, command TEXT, sampler TEXT, start_realtime_ns INTEGER, elapsed_ns INTEGER,
+    program TEXT, command TEXT, sampler TEXT, launcher TEXT, rank_count INTEGER,
+    start_realtime_ns INTEGER, elapsed_ns INTEGER,
     paused_ns INTEGER, asked_interval_ns INTEGER, interval_ns INTEGER, sampled_cpu_ns INTEGER,
     unsampled_cpu_ns INTEGER, kernel_cpu_ns INTEGER, missing_cpu_ns INTEGER,
     sample_cost_ns INTEGER, timeline_end_ns INTEGER, timeline_window_ns INTEGER,

@@ -84,6 +84,10 @@ struct store_run {
     const char *program; /* the base name of what was run */
     const char *command; /* quoted for a shell */
     const char *sampler;
+    /* What started the ranks: "Open MPI", "Intel MPI", "MPICH", "PALS" or "Slurm" (srun); else "".
+     * A launcher's own processes are in no array and no fact. */
+    const char *launcher;
+    uint64_t rank_count; /* of the job, with those that were not profiled; 0 outside a job */
     uint64_t start_realtime_ns;
     uint64_t elapsed_ns, paused_ns;
     uint64_t asked_interval_ns, interval_ns;

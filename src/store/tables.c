@@ -35,7 +35,7 @@ struct column {
 struct table {
     const char *name;
     size_t offset, item_size;
-    struct column columns[32];
+    struct column columns[48];
 };
 
 /* clang-format off */
@@ -50,7 +50,8 @@ struct table {
 static const struct table run_table = {
     "run", offsetof(struct store, run), sizeof(struct store_run),
     {VALUE(run, analysis), VALUE(run, sonde_version), VALUE(run, working_directory),
-     VALUE(run, program), VALUE(run, command), VALUE(run, sampler), VALUE(run, start_realtime_ns),
+     VALUE(run, program), VALUE(run, command), VALUE(run, sampler),
+     VALUE(run, launcher), VALUE(run, rank_count), VALUE(run, start_realtime_ns),
      VALUE(run, elapsed_ns), VALUE(run, paused_ns), VALUE(run, asked_interval_ns),
      VALUE(run, interval_ns), VALUE(run, sampled_cpu_ns), VALUE(run, unsampled_cpu_ns), VALUE(run, kernel_cpu_ns), VALUE(run, missing_cpu_ns), VALUE(run, sample_cost_ns),
      VALUE(run, timeline_end_ns), VALUE(run, timeline_window_ns), VALUE(run, thread_count),

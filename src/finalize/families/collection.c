@@ -119,6 +119,11 @@ static bool read_collection(struct import_stream *stream, struct span body)
     collector->described = true;
     collector->host = host_number(import, &record);
     collector->rank = (int32_t)MAX(record.rank, -1);
+    if (collector->rank >= 0) {
+        struct store_run *stored = &import->store.run;
+        stored->launcher = arena_text(&import->texts, record.launcher);
+        stored->rank_count = MAX(stored->rank_count, MIN(record.rank_count, INT32_MAX));
+    }
     collector->start_ns = record.start_ns;
     collector->start_realtime_ns = real_start_ns(run_of(import), &record);
     /* The ranks of a job may run different programs. The first rank's names the job. */
