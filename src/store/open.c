@@ -149,6 +149,7 @@ void store_arrays_deinit(struct store *store)
 {
     vector_deinit(&store->notes);
     vector_deinit(&store->hosts);
+    vector_deinit(&store->cpus);
     vector_deinit(&store->processes);
     vector_deinit(&store->threads);
     vector_deinit(&store->modules);

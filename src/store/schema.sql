@@ -15,13 +15,17 @@ CREATE TABLE run (
 CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT);
 CREATE TABLE hosts (
     id INTEGER PRIMARY KEY, name TEXT, architecture TEXT, kernel TEXT, cpu_model TEXT,
-    cpu_count INTEGER);
+    cpu_count INTEGER, memory_bytes INTEGER, load_span_ns INTEGER);
+CREATE TABLE cpus (
+    id INTEGER PRIMARY KEY, host INTEGER, number INTEGER, core INTEGER, numa_node INTEGER,
+    package INTEGER, available INTEGER, job_ns INTEGER, outside_ns INTEGER);
 CREATE TABLE processes (
     id INTEGER PRIMARY KEY, name TEXT, command TEXT, host INTEGER, pid INTEGER, rank INTEGER,
     start_ns INTEGER, end_ns INTEGER, peak_resident_bytes INTEGER);
 CREATE TABLE threads (
     id INTEGER PRIMARY KEY, name TEXT, process INTEGER, tid INTEGER, start_ns INTEGER,
-    end_ns INTEGER, standing_stack INTEGER, standing_since_ns INTEGER);
+    end_ns INTEGER, standing_stack INTEGER, standing_since_ns INTEGER, allowed_cpus TEXT,
+    used_cpus TEXT, cpu_ns INTEGER, preempted_ns INTEGER, preemption_known INTEGER);
 CREATE TABLE modules (id INTEGER PRIMARY KEY, name TEXT, path TEXT, problem TEXT);
 CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT);
 CREATE TABLE functions (

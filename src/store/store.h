@@ -57,6 +57,17 @@ struct store_stack {
 struct store_host {
     const char *name, *architecture, *kernel, *cpu_model;
     uint32_t cpu_count;
+    uint64_t memory_bytes; /* 0 if unknown */
+    uint64_t load_span_ns; /* over which the times of its CPUs were measured; 0 if they were not */
+};
+
+/* A logical CPU: one hardware thread of a core. Those of a host lie together, in order. */
+struct store_cpu {
+    uint32_t host, number;
+    int32_t core, numa_node, package; /* counted within the host; -1 if unknown */
+    uint32_t available;               /* it lies in the job's cpuset, or that is unknown */
+    uint64_t job_ns;                  /* spent on the job, with its collectors and launcher */
+    uint64_t outside_ns;              /* spent on anything else */
 };
 
 /* One image of a process: after an exec the pid goes on in another of these. */
@@ -76,6 +87,12 @@ struct store_thread {
     /* The probed call in which it was last seen, as the innermost frame of a stack; or 0. */
     uint32_t standing_stack;
     uint64_t standing_since_ns;
+    /* Lists as in base/cpu_mask.h; "" if unknown. A thread whose binding changed has the one under
+     * which it did most of its work. */
+    const char *allowed_cpus, *used_cpus;
+    uint64_t cpu_ns;
+    uint64_t preempted_ns; /* ready to run, but without a CPU */
+    uint32_t preemption_known;
 };
 
 /* Times here and in facts count from the start of the collection. */
@@ -111,6 +128,7 @@ struct store {
     struct store_run run;
     struct texts notes; /* sentences on what is missing or doubtful in this result */
     VECTOR(struct store_host) hosts;
+    VECTOR(struct store_cpu) cpus;
     VECTOR(struct store_process) processes;
     VECTOR(struct store_thread) threads;
     VECTOR(struct store_module) modules;

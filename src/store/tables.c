@@ -63,7 +63,11 @@ static const struct table run_table = {
 static const struct table tables[] = {
     {ARRAY(notes), {{TEXT}}},
     {ARRAY(hosts), {VALUE(host, name), VALUE(host, architecture), VALUE(host, kernel),
-                    VALUE(host, cpu_model), VALUE(host, cpu_count)}},
+                    VALUE(host, cpu_model), VALUE(host, cpu_count), VALUE(host, memory_bytes),
+                    VALUE(host, load_span_ns)}},
+    {ARRAY(cpus), {NUMBER_IN(hosts, cpu, host), VALUE(cpu, number), VALUE(cpu, core),
+                   VALUE(cpu, numa_node), VALUE(cpu, package), VALUE(cpu, available),
+                   VALUE(cpu, job_ns), VALUE(cpu, outside_ns)}},
     {ARRAY(processes), {VALUE(process, name), VALUE(process, command),
                         NUMBER_IN(hosts, process, host), VALUE(process, pid), VALUE(process, rank),
                         VALUE(process, start_ns), VALUE(process, end_ns),
@@ -81,7 +85,9 @@ static const struct table tables[] = {
                      VALUE(stack, time_kind)}},
     {ARRAY(threads), {VALUE(thread, name), NUMBER_IN(processes, thread, process),
                       VALUE(thread, tid), VALUE(thread, start_ns), VALUE(thread, end_ns),
-                      NUMBER_IN(stacks, thread, standing_stack), VALUE(thread, standing_since_ns)}},
+                      NUMBER_IN(stacks, thread, standing_stack), VALUE(thread, standing_since_ns),
+                      VALUE(thread, allowed_cpus), VALUE(thread, used_cpus), VALUE(thread, cpu_ns),
+                      VALUE(thread, preempted_ns), VALUE(thread, preemption_known)}},
 };
 /* clang-format on */
 
