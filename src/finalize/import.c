@@ -270,6 +270,7 @@ int import_run(struct import *import, const char *result, struct error *error)
         if (kinds[i] == OF_PROCESS)
             read_stream(import, &input->streams.items[i], IMPORT_SURVEY, IMPORT_MEASURE);
     paths_name(&import->paths, import->writer);
+    paths_fold_mpi(&import->paths);
 
     note_damage(import);
     for (size_t i = 0; i < LENGTH(families); i++)

@@ -82,5 +82,9 @@ void paths_mark_sampled(struct paths *paths, uint32_t stack);
 /* Gives every location its frames, and `writer`, unless it is NULL, the code and the sources. */
 void paths_name(struct paths *paths, struct store_writer *writer);
 
+/* After paths_name: makes each stack that leads into MPI end in one frame, named for the call,
+ * below the code that made it. Stacks keep their numbers, so several may then be equal. */
+void paths_fold_mpi(struct paths *paths);
+
 /* After paths_name: the function, not an inlined one, that the location lies in. */
 const struct store_function *paths_function(const struct paths *paths, uint32_t location);

@@ -14,7 +14,13 @@ struct query_metric {
     unsigned value;       /* which of a fact's values is summed */
     unsigned time_kinds;  /* a bit for each store_time_kind that counts; 0 for all */
     bool minor;
+    bool leading; /* its column comes before the cost's */
+    bool hidden;  /* it has no column */
+    /* The number of another metric, or 0. Where that one is not 0, this one was not measured. */
+    unsigned voided_by;
 };
+
+struct query_scope;
 
 struct query_family {
     enum store_family facts;
@@ -23,6 +29,9 @@ struct query_family {
     bool sampled;          /* then the cost can be shown as a count, */
     unsigned sample_value; /* which is this value */
     const char *absence;   /* the note for a result without any such fact */
+    bool at_caller;        /* a fact belongs to the code that called a library, not to a binding */
+    /* Rewrites a fact's values before they are summed; or NULL. */
+    void (*adjust)(const struct query_scope *scope, struct store_fact *fact);
 };
 
 extern const struct query_family query_cpu_family;

@@ -9,6 +9,8 @@ void query_scope_init(struct query_scope *scope, const struct query_family *fami
 {
     *scope = (struct query_scope){request, words, family, result, result->store};
     query_paths_init(&scope->paths, scope->store, words);
+    if (family->at_caller)
+        query_paths_skip_bindings(&scope->paths, scope->store);
     scope->filters = query_filters_create(scope);
 }
 
@@ -64,6 +66,12 @@ static struct query_values values_of(const struct query_scope *scope, const stru
     const struct query_family *family = scope->family;
     unsigned kind = 1U << scope->store->stacks.items[fact->stack].time_kind;
     bool samples = scope->words->show_as == QUERY_AS_SAMPLES;
+    struct store_fact adjusted;
+    if (family->adjust) {
+        adjusted = *fact;
+        family->adjust(scope, &adjusted);
+        fact = &adjusted;
+    }
     struct query_values values = {0};
     for (size_t i = 0; family->metrics[i].name; i++) {
         const struct query_metric *metric = &family->metrics[i];

@@ -11,6 +11,7 @@ struct query_scope {
     const struct store *store;
     struct query_paths paths;
     struct query_filters *filters;
+    const void *context; /* a view's own, for its family's `adjust` */
 };
 
 void query_scope_init(struct query_scope *scope, const struct query_family *family,

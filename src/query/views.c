@@ -1,8 +1,15 @@
 #include "query/views.h"
 
 const struct query_view *const query_views[] = {
-    &query_summary_view,    &query_hotspots_view, &query_top_down_view,
-    &query_callstacks_view, &query_gprof_view,    NULL,
+    &query_summary_view,
+    &query_hotspots_view,
+    &query_top_down_view,
+    &query_callstacks_view,
+    &query_gprof_view,
+    /* MPI */
+    &query_mpi_view,
+    &query_messages_view,
+    NULL,
 };
 
 const struct query_view *query_view_find(const char *name)
@@ -24,14 +31,41 @@ size_t query_add_cost_column(const struct query_scope *scope, struct query_table
 void query_explain_absence(const struct query_scope *scope, const struct query_values *total,
                            struct query_table *table)
 {
-    if (total->of[0])
-        return;
+    for (size_t i = 0; i < QUERY_METRICS_MAX; i++) {
+        if (total->of[i])
+            return;
+    }
     if (query_scope_is_partial(scope))
         query_table_add_note(table, "No %s passes the filters.", scope->family->metrics[0].name);
     else if (scope->words->show_as == QUERY_AS_SAMPLES)
         query_table_add_note(table, "This result holds no samples.");
     else
         query_table_add_note(table, "%s", scope->family->absence);
+}
+
+/* Sets `columns` to the column of each metric that has one. */
+static void add_metric_columns(const struct query_scope *scope, struct query_table *table,
+                               size_t columns[QUERY_METRICS_MAX])
+{
+    const struct query_metric *metrics = scope->family->metrics;
+    for (int leading = 1; leading >= 0; leading--) {
+        for (size_t i = 0; metrics[i].name; i++) {
+            if (!metrics[i].hidden && metrics[i].leading == leading)
+                columns[i] = query_table_add_column(table, query_metric_column(scope, i, false));
+        }
+    }
+}
+
+static void fill_metrics(const struct query_scope *scope, const struct query_values *values,
+                         const struct query_values *total, const size_t *columns,
+                         struct query_cell *cells)
+{
+    const struct query_metric *metrics = scope->family->metrics;
+    for (size_t i = 0; metrics[i].name; i++) {
+        bool is_void = metrics[i].voided_by && values->of[metrics[i].voided_by];
+        if (!metrics[i].hidden && !is_void)
+            cells[columns[i]] = query_metric_cell(scope, i, false, values->of[i], total);
+    }
 }
 
 int query_build_grouped(const struct query_scope *scope, struct query_table *table,
@@ -45,19 +79,15 @@ int query_build_grouped(const struct query_scope *scope, struct query_table *tab
     struct query_attributes attributes = {0};
     for (size_t i = 0; i < groupings->count; i++)
         query_attributes_add(&attributes, table, groupings->items[i]->keys, QUERY_KEY);
-    size_t first_metric = table->columns.count;
-    size_t metric_count = 0;
-    for (; scope->family->metrics[metric_count].name; metric_count++)
-        query_table_add_column(table, query_metric_column(scope, metric_count, false));
+    size_t metric_columns[QUERY_METRICS_MAX] = {0};
+    add_metric_columns(scope, table, metric_columns);
     for (size_t i = 0; i < groupings->count; i++)
         query_attributes_add(&attributes, table, groupings->items[i]->details, QUERY_DETAIL);
 
     vector_for_each (sum, &sums.classes) {
         struct query_cell *cells = query_table_add_row(table, 0, (double)sum->values.of[0]);
         query_attributes_read(&attributes, &sum->point, &table->arena, cells);
-        for (size_t i = 0; i < metric_count; i++)
-            cells[first_metric + i] =
-                query_metric_cell(scope, i, false, sum->values.of[i], &sums.total);
+        fill_metrics(scope, &sum->values, &sums.total, metric_columns, cells);
     }
     query_explain_absence(scope, &sums.total, table);
     return 0;
