@@ -1,8 +1,9 @@
 #include "analyses/analysis.h"
 
 const struct analysis *const analysis_types[] = {
-    &analysis_hotspots,
     &analysis_hpc_performance,
+    &analysis_performance_snapshot,
+    &analysis_hotspots,
     NULL,
 };
 

@@ -26,7 +26,8 @@ struct analysis {
 #define ANALYSIS_KNOB_INTERVAL "sampling-interval"
 #define ANALYSIS_KNOB_SIGNAL "sampling-signal"
 
-extern const struct analysis analysis_hotspots, analysis_hpc_performance;
+extern const struct analysis analysis_hotspots, analysis_hpc_performance,
+    analysis_performance_snapshot;
 
 /* Ends with NULL. The first is the default. */
 extern const struct analysis *const analysis_types[];

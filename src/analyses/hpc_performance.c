@@ -8,9 +8,30 @@ static const char *const probes[] = {
     NULL,
 };
 
+static const struct analysis_knob knobs[] = {
+    {"analyze-openmp",
+     {VALUE_BOOLEAN, "BOOLEAN"},
+     .ignored_because = "this analysis always measures OpenMP regions; `hotspots` does not",
+     .honoured_value = "true"},
+    {"collect-affinity",
+     {VALUE_BOOLEAN, "BOOLEAN"},
+     .ignored_because = "the CPUs of each thread are always recorded",
+     .honoured_value = "true"},
+    {0},
+};
+
 const struct analysis analysis_hpc_performance = {
     .name = "hpc-performance",
     .suffix = "hpc",
     .help = "How well a job uses its ranks, threads and cores, and what to change",
     .probes = probes,
+    .knobs = knobs,
+};
+
+const struct analysis analysis_performance_snapshot = {
+    .name = "performance-snapshot",
+    .suffix = "ps",
+    .help = "The same as hpc-performance",
+    .probes = probes,
+    .knobs = knobs,
 };

@@ -14,6 +14,7 @@ struct binary_function {
     const char *file; /* "" if unknown */
     uint32_t line;
     uint64_t start_address; /* 0 if no copy but inlined ones is known */
+    bool unoptimized;       /* its debug data says that it was compiled so */
 };
 
 struct binary_frame {

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "binary/debug_data.h"
+#include "binary/optimization.h"
 
 enum {
     QUALIFIERS_MAX = 32
@@ -43,6 +44,16 @@ static bool is_c_or_assembly(Dwarf_Die *die)
     return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
            language == DW_LANG_C11 || language == LANGUAGE_C17 ||
            language == DW_LANG_Mips_Assembler;
+}
+
+static bool is_unoptimized(Dwarf_Die *die)
+{
+    Dwarf_Die root;
+    Dwarf_Attribute value;
+    if (!dwarf_diecu(die, &root, NULL, NULL) || !dwarf_attr(&root, DW_AT_producer, &value))
+        return false;
+    const char *producer = dwarf_formstring(&value);
+    return producer && optimization_is_off_in(producer);
 }
 
 static const char *scope_name(Dwarf_Die *die)
@@ -213,6 +224,7 @@ const struct binary_function *debug_function(struct debug_data *data, Dwarf_Die 
     if (!data->functions.items[number]) {
         struct binary_function function = is_openmp(&described) ? openmp_function(data, &described)
                                                                 : plain_function(data, &described);
+        function.unoptimized = is_unoptimized(die);
         data->functions.items[number] =
             arena_copy(&data->binary->arena, &function, sizeof function);
     }

@@ -63,7 +63,7 @@ enum {
 /* clang-format off */
 const struct cli_option cli_options[CLI_OPTION_COUNT] = {
     [CLI_RESULT_DIR] = {"result-dir", 'r', {VALUE_TEXT, "DIR"}, ON_RESULTS,
-        "The result. Default: r000hs, r001hs, ... when collecting, else the newest one here."},
+        "The result. Default: r000hpc, r001hs, ... when collecting, else the newest one here."},
     [CLI_PROJECT_DIR] = {"project-dir", 0, {VALUE_TEXT, "DIR"}, ON_RESULTS,
         "The folder that holds results, in place of the current one."},
     [CLI_USER_DATA_DIR] = {"user-data-dir", 0, {VALUE_TEXT, "DIR"}, ON_RESULTS,
@@ -151,7 +151,7 @@ const struct cli_option cli_options[CLI_OPTION_COUNT] = {
         "Print neither progress nor the summary after collecting. Warnings still show."},
 
     [CLI_TRACE_MPI] = {"trace-mpi", .ignored_by = COLLECT,
-        .ignored_because = "MPI libraries are sampled like any other code"},
+        .ignored_because = "a job's ranks always share one result"},
     [CLI_LOOP_MODE] = {"loop-mode", 0, {VALUE_TEXT, "MODE"}, .ignored_by = ON_RESULTS,
         .ignored_because = "loops are not told apart; -group-by source-line shows the hot ones",
         .honoured_value = "function-only"},

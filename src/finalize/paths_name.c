@@ -30,7 +30,7 @@ static uint32_t function_number(struct naming *naming, uint32_t module,
         vector_push(&naming->paths->store->functions,
                     (struct store_function){function->name, function->full_name, module,
                                             file_number(naming, function->file), function->line,
-                                            function->start_address});
+                                            function->start_address, function->unoptimized});
     return number;
 }
 

@@ -37,7 +37,7 @@ struct query_grouping {
     const char *name;
     enum query_level level;
     uint64_t (*key)(const struct query_point *point);   /* the class */
-    const struct query_attribute *keys[3], *details[5]; /* both end with NULL */
+    const struct query_attribute *keys[3], *details[9]; /* both end with NULL */
     /* Sets the values by which a filter names the class, the first being its label in a tree.
      * Without this function there is one, the first key column. */
     void (*spell)(const struct query_point *point, struct arena *arena,
@@ -77,7 +77,7 @@ struct query_attributes {
     struct query_shown {
         const struct query_attribute *attribute;
         size_t column;
-    } items[QUERY_GROUPINGS_MAX * 6];
+    } items[QUERY_GROUPINGS_MAX * 8];
     size_t count;
 };
 

@@ -33,6 +33,10 @@ void store_release(sqlite3_stmt **statement);
 bool store_tables_write(sqlite3 *connection, const struct store *store);
 bool store_tables_read(struct store *store);
 
+/* Fills zeroed spreads from the CPU facts of each thread. */
+int store_measure_spreads(const struct store *store, struct store_spreads *spreads,
+                          struct error *error);
+
 /* Appends the plain contents of a BLOB column. False if it is damaged. */
 bool store_unpack(const struct store *store, sqlite3_stmt *row, int column, struct buffer *plain);
 

@@ -158,6 +158,7 @@ void store_arrays_deinit(struct store *store)
     vector_deinit(&store->frames);
     vector_deinit(&store->locations);
     vector_deinit(&store->stacks);
+    vector_deinit(&store->spreads);
 }
 
 void store_close(struct store *store)

@@ -18,15 +18,15 @@ static bool adopt_facts(const struct store *store, enum store_family family,
     return true;
 }
 
-int store_scan(const struct store *store, enum store_family family, enum store_detail detail,
-               const bool *wanted_threads,
-               void (*visit)(void *context, const struct store_fact *facts, size_t count),
-               void *context, struct error *error)
+#define SELECT_BLOCKS(condition)                                                    \
+    "SELECT thread, facts FROM blocks WHERE family = ?1 AND detail = ?2 " condition \
+    " ORDER BY thread, rowid"
+
+static int scan_blocks(const struct store *store, sqlite3_stmt *row, enum store_family family,
+                       enum store_detail detail, const bool *wanted_threads,
+                       void (*visit)(void *context, const struct store_fact *facts, size_t count),
+                       void *context, struct error *error)
 {
-    AUTO_STATEMENT sqlite3_stmt *row =
-        store_prepare(store->database->connection, "SELECT thread, facts FROM blocks "
-                                                   "WHERE family = ? AND detail = ? "
-                                                   "ORDER BY thread, rowid");
     sqlite3_bind_text(row, 1, store_family_shapes[family].name, -1, SQLITE_STATIC);
     sqlite3_bind_int(row, 2, (int)detail);
     CLEANUP(buffer_deinit) struct buffer plain = {0};
@@ -47,6 +47,26 @@ int store_scan(const struct store *store, enum store_family family, enum store_d
     }
     vector_deinit(&facts);
     return status == SQLITE_DONE ? 0 : store_damaged(store, error);
+}
+
+int store_scan(const struct store *store, enum store_family family, enum store_detail detail,
+               const bool *wanted_threads,
+               void (*visit)(void *context, const struct store_fact *facts, size_t count),
+               void *context, struct error *error)
+{
+    AUTO_STATEMENT sqlite3_stmt *row =
+        store_prepare(store->database->connection, SELECT_BLOCKS(""));
+    return scan_blocks(store, row, family, detail, wanted_threads, visit, context, error);
+}
+
+int store_scan_thread(const struct store *store, enum store_family family, uint32_t thread,
+                      void (*visit)(void *context, const struct store_fact *facts, size_t count),
+                      void *context, struct error *error)
+{
+    AUTO_STATEMENT sqlite3_stmt *row =
+        store_prepare(store->database->connection, SELECT_BLOCKS("AND thread = ?3"));
+    sqlite3_bind_int64(row, 3, thread);
+    return scan_blocks(store, row, family, STORE_BY_THREAD, NULL, visit, context, error);
 }
 
 /* Appends the first column of the statement's first row: 1, or 0 if there is no row. */

@@ -30,7 +30,9 @@ CREATE TABLE modules (id INTEGER PRIMARY KEY, name TEXT, path TEXT, problem TEXT
 CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT);
 CREATE TABLE functions (
     id INTEGER PRIMARY KEY, name TEXT, full_name TEXT, module INTEGER, file INTEGER, line INTEGER,
-    start_address INTEGER);
+    start_address INTEGER, unoptimized INTEGER);
+CREATE TABLE spreads (
+    id INTEGER PRIMARY KEY, min_ns INTEGER, mean_ns INTEGER, max_ns INTEGER, max_rank INTEGER);
 CREATE TABLE frames (id INTEGER PRIMARY KEY, function INTEGER, file INTEGER, line INTEGER);
 CREATE TABLE locations (
     id INTEGER PRIMARY KEY, address INTEGER, module INTEGER, first_frame INTEGER,

@@ -25,7 +25,16 @@ struct store_function {
     const char *full_name; /* with its parameters */
     uint32_t module, file, line;
     uint64_t start_address; /* 0 for a function that exists only inlined */
+    uint32_t unoptimized;   /* its debug data says that it was compiled so */
 };
+
+/* One function's own CPU time over the ranks that were profiled. */
+struct store_spread {
+    uint64_t min_ns, mean_ns, max_ns;
+    int32_t max_rank;
+};
+
+struct store_spreads VECTOR_OF(struct store_spread);
 
 /* A place in one function's source. */
 struct store_frame {
@@ -137,8 +146,17 @@ struct store {
     VECTOR(struct store_frame) frames;
     VECTOR(struct store_location) locations;
     VECTOR(struct store_stack) stacks;
+    struct store_spreads spreads; /* one for each function; none without two ranks */
     struct store_database *database;
 };
+
+/* The innermost frame of a stack. */
+static inline const struct store_frame *store_frame_of_stack(const struct store *store,
+                                                             uint32_t stack)
+{
+    uint32_t location = store->stacks.items[stack].location;
+    return &store->frames.items[store->locations.items[location].first_frame];
+}
 
 struct store *store_open(const char *path, struct error *error);
 void store_close(struct store *store);
@@ -152,6 +170,11 @@ int store_scan(const struct store *store, enum store_family family, enum store_d
                const bool *wanted_threads,
                void (*visit)(void *context, const struct store_fact *facts, size_t count),
                void *context, struct error *error);
+
+/* The same for the totals of one thread, at a cost that does not grow with the job. */
+int store_scan_thread(const struct store *store, enum store_family family, uint32_t thread,
+                      void (*visit)(void *context, const struct store_fact *facts, size_t count),
+                      void *context, struct error *error);
 
 /* Appends the source file as it was at collection time. 1, or 0 if the result does not hold it. */
 int store_source(const struct store *store, uint32_t file, struct buffer *text,

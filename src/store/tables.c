@@ -76,7 +76,10 @@ static const struct table tables[] = {
     {ARRAY(files), {VALUE(file, path)}},
     {ARRAY(functions), {VALUE(function, name), VALUE(function, full_name),
                         NUMBER_IN(modules, function, module), NUMBER_IN(files, function, file),
-                        VALUE(function, line), VALUE(function, start_address)}},
+                        VALUE(function, line), VALUE(function, start_address),
+                        VALUE(function, unoptimized)}},
+    {ARRAY(spreads), {VALUE(spread, min_ns), VALUE(spread, mean_ns), VALUE(spread, max_ns),
+                      VALUE(spread, max_rank)}},
     {ARRAY(frames), {NUMBER_IN(functions, frame, function), NUMBER_IN(files, frame, file),
                      VALUE(frame, line)}},
     {ARRAY(locations), {VALUE(location, address), NUMBER_IN(modules, location, module),
@@ -236,7 +239,8 @@ static bool is_well_formed(const struct store *store)
         if (stack->parent >= MAX(i, 1) || stack->time_kind > STORE_OVERHEAD)
             return false;
     }
-    return store->stacks.count > 0;
+    return store->stacks.count > 0 &&
+           (!store->spreads.count || store->spreads.count == store->functions.count);
 }
 
 bool store_tables_read(struct store *store)

@@ -201,13 +201,28 @@ void store_add_code(struct store_writer *writer, uint32_t module, uint64_t start
     insert(writer, row);
 }
 
+/* Functions are known only now, so their spreads come from the blocks that were written. */
+static void write_description(struct store_writer *writer, const struct store *description)
+{
+    struct store_database database = {writer->connection, "", .context = ZSTD_createDCtx()};
+    struct store whole = *description;
+    whole.database = &database;
+    whole.spreads = (struct store_spreads){0};
+    struct error ignored;
+    if (store_measure_spreads(&whole, &whole.spreads, &ignored) < 0 ||
+        !store_tables_write(writer->connection, &whole))
+        check(writer, MAX(sqlite3_errcode(writer->connection), SQLITE_ERROR));
+    vector_deinit(&whole.spreads);
+    ZSTD_freeDCtx(database.context);
+}
+
 struct store *store_writer_finish(struct store_writer *writer, const struct store *description,
                                   struct error *error)
 {
     for (enum store_family family = 0; family < STORE_FAMILY_COUNT; family++)
         write_totals(writer, &writer->run_totals[family], family, STORE_BY_RUN, 0);
-    if (!writer->failure && !store_tables_write(writer->connection, description))
-        check(writer, MAX(sqlite3_errcode(writer->connection), SQLITE_ERROR));
+    if (!writer->failure)
+        write_description(writer, description);
     execute(writer, "COMMIT");
     release_statements(writer);
     if (writer->failure) {

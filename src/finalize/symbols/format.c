@@ -21,6 +21,7 @@ static void put_function(struct buffer *out, struct kept_module *module,
     put_text(out, module, function->file);
     buffer_add_unsigned(out, function->line);
     buffer_add_unsigned(out, function->start_address);
+    buffer_add_unsigned(out, function->unoptimized);
 }
 
 static void put_place(struct buffer *out, struct kept_module *module,
@@ -137,6 +138,7 @@ static void take_function(struct decoder *decoder)
     function.file = take_text(decoder);
     function.line = take_line_number(decoder);
     function.start_address = cursor_unsigned(&decoder->in);
+    function.unoptimized = cursor_unsigned(&decoder->in);
     vector_push(&decoder->functions, function);
 }
 

@@ -36,7 +36,7 @@ static void all_spellings_mean_the_same(void **state)
     (void)state;
     static const char *const spellings[] = {
         "collect hotspots -r out -- ./app -n 1",
-        "collect -r out ./app -n 1",
+        "-c hotspots -r out ./app -n 1",
         "-collect hotspots -result-dir out ./app -n 1",
         "--collect=hotspots --result-dir=out -- ./app -n 1",
         "\u2013collect hotspots \u2014result-dir out \u2013 ./app -n 1",
