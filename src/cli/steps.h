@@ -6,7 +6,8 @@
 #pragma once
 
 #define CLI_STEP_OPTION "--step"
-#define CLI_STEP_SECURE "secure"     /* save symbols and sources */
-#define CLI_STEP_FINALIZE "finalize" /* and derive the database */
-#define CLI_STEP_DIGEST "digest"     /* and print the digest to stderr */
-#define CLI_STEP_COUNT "count"       /* or print the numbers of samples and of complete stacks */
+#define CLI_STEP_SECURE_NODE "secure-node" /* as the next, for the processes of this node */
+#define CLI_STEP_SECURE "secure"           /* save symbols and sources */
+#define CLI_STEP_FINALIZE "finalize"       /* and derive the database */
+#define CLI_STEP_DIGEST "digest"           /* and print the digest to stderr */
+#define CLI_STEP_COUNT "count" /* or print the numbers of samples and of complete stacks */

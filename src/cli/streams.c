@@ -10,6 +10,15 @@
 #include "base/file.h"
 #include "base/text.h"
 
+static bool (*message_filter)(void *context, const char *text);
+static void *message_filter_context;
+
+void cli_filter_messages(bool (*filter)(void *context, const char *text), void *context)
+{
+    message_filter = filter;
+    message_filter_context = context;
+}
+
 void cli_guard_streams(void)
 {
     /* Read-only, so that writing to a closed stream still fails. */
@@ -46,7 +55,8 @@ void cli_say(const char *format, ...)
     buffer_add_text(&line, "sonde: ");
     text_add_printable(&line, text);
     buffer_add_text(&line, "\n");
-    write_without_signals(STDERR_FILENO, buffer_span(&line));
+    if (!message_filter || message_filter(message_filter_context, text))
+        write_without_signals(STDERR_FILENO, buffer_span(&line));
     buffer_deinit(&line);
     errno = saved_errno;
 }

@@ -12,6 +12,9 @@ void cli_guard_streams(void);
  * no signal and keeps errno. */
 void cli_say(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Has `filter` decide whether each line of cli_say is printed. NULL prints all. */
+void cli_filter_messages(bool (*filter)(void *context, const char *text), void *context);
+
 /* Says the error, and returns the exit status for it. */
 int cli_fail(const struct error *error);
 

@@ -198,11 +198,19 @@ void children_handle_signals(struct children *children)
         file_close(&children->witness_link);
 }
 
-int children_wait(struct children *children, const struct child *child)
+bool children_await(struct children *children, const struct child *child, uint64_t patience_ns)
 {
-    while (runs(child)) {
-        poll(&(struct pollfd){.fd = children->signals, .events = POLLIN}, 1, -1);
+    struct timespec patience = clock_timespec(patience_ns);
+    if (runs(child)) {
+        ppoll(&(struct pollfd){.fd = children->signals, .events = POLLIN}, 1, &patience, NULL);
         children_handle_signals(children);
     }
+    return !runs(child);
+}
+
+int children_wait(struct children *children, const struct child *child)
+{
+    while (!children_await(children, child, 3600 * NS_PER_S))
+        continue;
     return WIFSIGNALED(child->status) ? 128 + WTERMSIG(child->status) : WEXITSTATUS(child->status);
 }

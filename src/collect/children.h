@@ -8,6 +8,7 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/resource.h>
 
 #include "base/error.h"
@@ -52,6 +53,9 @@ int children_start(struct children *children, struct child *child, const struct 
 
 /* Passes pending signals on, and notes which children have ended. Never waits for them. */
 void children_handle_signals(struct children *children);
+
+/* Waits for one signal, at most `patience_ns`. Returns whether the child has ended. */
+bool children_await(struct children *children, const struct child *child, uint64_t patience_ns);
 
 /* Returns the exit status, or 128 + the signal. */
 int children_wait(struct children *children, const struct child *child);

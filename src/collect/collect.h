@@ -11,7 +11,23 @@ struct collect_setting {
     const char *name, *value;
 };
 
+/* A collector's part in a job whose collectors share one result. */
+struct collect_member {
+    uint64_t job_key;    /* 0 for a collector that works alone */
+    int32_t rank;        /* -1 for the one that runs the job's launcher */
+    uint32_t rank_count; /* 0 if unknown */
+};
+
+/* This process's, by its launcher's variables. */
+struct collect_member collect_find_member(void);
+
+/* Of the job's ranks that fail with this text before they have a result, one calls `say`. Returns
+ * when the caller may exit. */
+void collect_fail_once(const struct collect_member *member, const char *text,
+                       void (*say)(void *context), void *context);
+
 struct collect_request {
+    struct collect_member member;
     char *const *command;      /* ends with NULL */
     const char *analysis;      /* the type's name */
     const char *suffix;        /* of a default result name */
@@ -46,8 +62,21 @@ void collect_destroy(struct collection *collection);
 
 const char *collect_result_dir(const struct collection *collection);
 
+/* Whether no other collector of the job has said this, numbers aside. */
+bool collect_first_to_say(struct collection *collection, const char *text);
+
 /* Collects until the program or the duration ends. Cannot fail: troubles go to `warn`. */
 void collect_run(struct collection *collection);
+
+enum collect_duty {
+    COLLECT_SECURE_NODE, /* save the symbols of this node's processes */
+    COLLECT_FINALIZE,    /* finalize the result, and sum it up for the user */
+};
+
+/* After collect_run: has `perform` do what falls to this collector. Of a job's collectors, one
+ * finalizes. */
+void collect_conclude(struct collection *collection,
+                      void (*perform)(void *context, enum collect_duty duty), void *context);
 
 /* The program's exit status, or 128 + its signal. Waits for it if it outlasts the duration. */
 int collect_wait(struct collection *collection);

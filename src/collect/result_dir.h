@@ -1,18 +1,21 @@
-/* Names and creates the result. Making its raw folder is the claim: of any number of collectors, on
- * any file system, only one succeeds. */
+/* Names and creates the result, or finds the one that another rank of the job has created. Making
+ * its raw folder is the claim: of any number of collectors, on any file system, only one succeeds.
+ */
 #pragma once
 
-#include "collect/collect.h"
+#include "collect/job.h"
 
 struct result_dir {
     char *path;     /* owned */
     char *existing; /* its longest leading part that was there before; owned */
+    struct job job; /* joined, if the request's member is in one */
 };
 
-/* Creates the folder, with its manifest. */
+/* Creates or joins the folder, which then has its manifest. */
 int result_dir_init(struct result_dir *result, const struct collect_request *request,
                     struct error *error);
 void result_dir_deinit(struct result_dir *result);
 
-/* Takes back what result_dir_init made. The raw folder must be empty again. */
+/* Takes back what result_dir_init made. The raw folder must be empty again, and no other rank may
+ * have joined. */
 void result_dir_remove(const struct result_dir *result);

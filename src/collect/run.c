@@ -148,6 +148,24 @@ void collect_run(struct collection *collection)
     }
 }
 
+void collect_conclude(struct collection *collection,
+                      void (*perform)(void *context, enum collect_duty duty), void *context)
+{
+    struct job *job = &collection->result.job;
+    const struct child *program = &collection->children.program;
+    if (job_leave_node(job))
+        perform(context, COLLECT_SECURE_NODE);
+    if (!job_leave(job, program->ended && program->status != 0))
+        return;
+    perform(context, COLLECT_FINALIZE);
+    job_finalized(job);
+}
+
+bool collect_first_to_say(struct collection *collection, const char *text)
+{
+    return job_first_to_say(&collection->result.job, text);
+}
+
 int collect_wait(struct collection *collection)
 {
     return children_wait(&collection->children, &collection->children.program);
@@ -167,5 +185,7 @@ int collect_run_helper(struct collection *collection, char *const *command, stru
     int failure = children_start(children, &children->helper, &plan);
     if (failure)
         return error_set(error, "cannot run %s: %s.", command[0], strerror(failure));
+    while (!children_await(children, &children->helper, JOB_BEAT_NS))
+        job_beat(&collection->result.job);
     return children_wait(children, &children->helper);
 }

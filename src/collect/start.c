@@ -156,7 +156,8 @@ static int start_in_result(struct collection *collection, const struct plan *pla
     output_write(&collection->output, clock_now_ns());
     if (start_program(collection, plan, error) == 0)
         return 0;
-    unlink(collection->output.path);
+    if (!collection->result.job.folder)
+        unlink(collection->output.path);
     return -1;
 }
 
@@ -175,8 +176,16 @@ static int start(struct collection *collection, struct plan *plan, struct error 
         return -1;
     if (start_in_result(collection, plan, error) == 0)
         return 0;
-    result_dir_remove(&collection->result);
+    if (!collection->result.job.folder) /* else the result is the other ranks' too */
+        result_dir_remove(&collection->result);
     return -1;
+}
+
+struct collect_member collect_find_member(void)
+{
+    struct machine_rank place = machine_find_rank(environ);
+    bool alone = place.rank < 0 || place.count == 1;
+    return (struct collect_member){alone ? 0 : machine_job_key(), place.rank, place.count};
 }
 
 struct collection *collect_start(const struct collect_request *request, struct error *error)

@@ -52,6 +52,8 @@ int finalize_secure_symbols(const char *result, const struct finalize_options *o
     CLEANUP(source_deinit) struct source source = {0};
     if (source_init(&source, result, error) < 0)
         return -1;
+    if (options->only_host)
+        input_keep_host(&source.input, options->only_host);
     CLEANUP(import_deinit) struct import import;
     import_init(&import, &source.input, options, NULL);
     if (import_run(&import, result, error) < 0)

@@ -12,6 +12,7 @@ struct finalize_options {
     /* Open descriptors of the modules' files, held since they were loaded. They serve when a
      * file was deleted or replaced during the run. */
     VECTOR(int) module_descriptors;
+    const char *only_host; /* whose symbols finalize_secure_symbols saves; NULL for all */
     bool force; /* look for missing symbols and sources again, even if the database is current */
 };
 

@@ -93,6 +93,16 @@ void input_deinit(struct input *input)
     buffer_deinit(&input->records);
 }
 
+void input_keep_host(struct input *input, const char *host)
+{
+    vector_for_each (file, &input->files) {
+        if (strcmp(file->host, host) == 0) {
+            input->files.items[0] = *file;
+            input->files.count = 1;
+        }
+    }
+}
+
 uint64_t input_fingerprint(const struct input *input)
 {
     uint64_t hash = 0;

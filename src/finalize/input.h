@@ -39,6 +39,9 @@ struct input {
 int input_init(struct input *input, const char *result, struct error *error);
 void input_deinit(struct input *input);
 
+/* Forgets the files of other hosts, if this one has a file. Before input_index. */
+void input_keep_host(struct input *input, const char *host);
+
 /* Raw files only grow, so their names and sizes tell their state, wherever they are copied. */
 uint64_t input_fingerprint(const struct input *input);
 

@@ -10,7 +10,7 @@
 #include "base/memory.h"
 #include "raw/chunk.h"
 
-int raw_manifest_write(const char *result, const char *analysis, struct error *error)
+int raw_manifest_write(const char *result, const char *analysis, uint64_t job_key)
 {
     AUTO_FREE char *path = memory_format("%s/" RAW_MANIFEST_FILE, result);
     CLEANUP(buffer_deinit) struct buffer text = {0};
@@ -18,9 +18,9 @@ int raw_manifest_write(const char *result, const char *analysis, struct error *e
                       "sonde result\nformat %d\nversion " SONDE_VERSION "\nanalysis %s\n"
                       "created %" PRIu64 "\n",
                       RAW_FORMAT_VERSION, analysis, clock_read_ns(CLOCK_REALTIME));
-    if (file_replace(path, buffer_span(&text)) < 0)
-        return error_set(error, "cannot write %s: %m. Choose another place with -r.", path);
-    return 0;
+    if (job_key)
+        buffer_add_format(&text, "job %" PRIx64 "\n", job_key);
+    return file_replace(path, buffer_span(&text));
 }
 
 /* What follows `name` on its line, or "". */
@@ -55,6 +55,7 @@ int raw_manifest_read(const char *result, struct raw_manifest *manifest, struct 
     copy_line(manifest->analysis, sizeof manifest->analysis, find_value(text, "analysis"));
     copy_line(manifest->sonde_version, sizeof manifest->sonde_version, find_value(text, "version"));
     manifest->created_ns = strtoull(find_value(text, "created"), NULL, 10);
+    manifest->job_key = strtoull(find_value(text, "job"), NULL, 16);
     if (format > RAW_FORMAT_VERSION)
         return error_set(error,
                          "cannot read %s: sonde %s wrote it in format %lu, and sonde " SONDE_VERSION

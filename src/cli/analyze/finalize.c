@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 #include <signal.h>
+#include <sys/utsname.h>
 
 #include "base/text.h"
 #include "cli/analyze/analyze.h"
@@ -113,7 +114,10 @@ int cli_run_step(char *const *words, struct error *error)
     CLEANUP(options_deinit) struct finalize_options options = {0};
     for (char *const *word = words + 2; *word; word++)
         vector_push(&options.module_descriptors, (int)strtol(*word, NULL, 10));
-    if (strcmp(step, CLI_STEP_SECURE) == 0)
+    struct utsname names = {0};
+    if (strcmp(step, CLI_STEP_SECURE_NODE) == 0 && uname(&names) == 0)
+        options.only_host = names.nodename;
+    if (options.only_host || strcmp(step, CLI_STEP_SECURE) == 0)
         return finalize_secure_symbols(path, &options, error);
 
     struct store *store = finalize_open(path, &options, error);

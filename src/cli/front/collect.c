@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/front/front.h"
+#include "cli/front/voice.h"
 #include "cli/places.h"
 #include "cli/steps.h"
 #include "cli/streams.h"
@@ -49,6 +50,7 @@ static struct collect_request make_request(struct cli_line *line, const char *li
     const char *result = cli_text(line, CLI_RESULT_DIR);
     bool resumes = cli_find(line, CLI_RESUME_AFTER);
     struct collect_request request = {
+        .member = collect_find_member(),
         .command = line->command,
         .analysis = line->analysis->name,
         .suffix = line->analysis->suffix,
@@ -110,8 +112,7 @@ static int run_step(struct collection *collection, const char *step, struct erro
     return status;
 }
 
-/* The program has run, so nothing here is more than a warning. */
-static void conclude(const struct cli_line *line, struct collection *collection)
+static void finalize(const struct cli_line *line, struct collection *collection)
 {
     bool quiet = cli_find(line, CLI_QUIET);
     bool deferred = cli_number(line, CLI_FINALIZATION_MODE, 0) >= CLI_FINALIZE_DEFERRED;
@@ -134,6 +135,22 @@ static void conclude(const struct cli_line *line, struct collection *collection)
                 buffer_text(&result));
 }
 
+struct ending {
+    const struct cli_line *line;
+    struct collection *collection;
+};
+
+/* The program has run, so nothing here is more than a warning. */
+static void perform(void *context, enum collect_duty duty)
+{
+    const struct ending *ending = context;
+    struct error error;
+    if (duty == COLLECT_FINALIZE)
+        finalize(ending->line, ending->collection);
+    else if (run_step(ending->collection, CLI_STEP_SECURE_NODE, &error) < 0)
+        warn(error.text);
+}
+
 int cli_run_collect(struct cli_line *line, struct error *error)
 {
     AUTO_FREE char *library_dir = cli_find_part(CLI_PART_LIBRARIES, error);
@@ -143,13 +160,15 @@ int cli_run_collect(struct cli_line *line, struct error *error)
     struct collection *collection = collect_start(&request, error);
     int status = -1;
     if (collection) {
+        cli_voice_release(collection);
         if (!cli_find(line, CLI_QUIET))
             cli_say("collecting %s into %s", request.analysis, collect_result_dir(collection));
         if (request.start_paused && !request.resume_after_ns)
             warn("the collection starts paused and nothing will resume it. Add -resume-after.");
         collect_run(collection);
-        conclude(line, collection);
+        collect_conclude(collection, perform, &(struct ending){line, collection});
         status = collect_wait(collection);
+        cli_voice_release(NULL);
         collect_destroy(collection);
     } else {
         suggest_analysis(line, error);

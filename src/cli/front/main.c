@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "cli/front/front.h"
+#include "cli/front/voice.h"
 #include "cli/help.h"
 #include "cli/streams.h"
 
@@ -34,6 +35,8 @@ static int run(char **arguments, struct error *error)
     CLEANUP(cli_line_deinit) struct cli_line line = {0};
     if (cli_parse(arguments[0] ? arguments + 1 : arguments, &line, error) < 0)
         return -1;
+    if (line.action != CLI_COLLECT || line.intent != CLI_RUN)
+        cli_voice_release(NULL);
     if (cli_needs_analyzer(&line))
         return become_analyzer(arguments, error);
     if (line.intent != CLI_RUN) {
@@ -51,7 +54,8 @@ int main(int count, char **arguments)
 {
     (void)count;
     cli_guard_streams();
+    cli_voice_hold();
     struct error error;
     int status = run(arguments, &error);
-    return status < 0 ? cli_fail(&error) : status;
+    return status < 0 ? cli_voice_fail(&error) : status;
 }

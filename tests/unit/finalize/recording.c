@@ -15,8 +15,7 @@ int recording_setup(void **state)
 {
     struct recording *recording = *state = memory_alloc(1, sizeof *recording);
     strcpy(recording->path, "/tmp/sonde-test-XXXXXX");
-    struct error error;
-    if (!mkdtemp(recording->path) || raw_manifest_write(recording->path, "hotspots", &error) < 0)
+    if (!mkdtemp(recording->path) || raw_manifest_write(recording->path, "hotspots", 0) < 0)
         return -1;
     AUTO_FREE char *folder = memory_format("%s/" RAW_DATA_FOLDER, recording->path);
     return mkdir(folder, 0777);

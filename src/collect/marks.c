@@ -1,0 +1,65 @@
+#include "collect/marks.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/hash.h"
+
+#define PAUSE_MIN_NS (2 * NS_PER_MS)
+#define PAUSE_MAX_NS (200 * NS_PER_MS)
+
+int marks_put(const char *path)
+{
+    AUTO_CLOSE int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return descriptor < 0 ? -1 : 0;
+}
+
+long marks_count(const char *folder)
+{
+    DIR *entries = opendir(folder);
+    if (!entries)
+        return -1;
+    long count = 0;
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        count += strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+    closedir(entries);
+    return count;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
+}
+
+void marks_remove(const char *folder)
+{
+    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+uint64_t marks_hash_message(const char *text)
+{
+    uint64_t hash = 0;
+    for (; *text; text++) {
+        if (*text < '0' || *text > '9')
+            hash = hash_number(hash + (uint8_t)*text);
+    }
+    return hash;
+}
+
+bool marks_wait(uint64_t since_ns, uint64_t patience_ns)
+{
+    uint64_t waited_ns = clock_now_ns() - since_ns;
+    if (waited_ns >= patience_ns)
+        return false;
+    struct timespec pause = clock_timespec(MIN(MAX(waited_ns / 8, PAUSE_MIN_NS), PAUSE_MAX_NS));
+    nanosleep(&pause, NULL);
+    return true;
+}

@@ -1,0 +1,23 @@
+/* Empty files and folders by which processes on different nodes signal to each other. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Fails with EEXIST if the mark is there. */
+int marks_put(const char *path);
+
+/* The entries of a folder, or -1. Also makes an NFS client forget which names it had found missing
+ * there. */
+long marks_count(const char *folder);
+
+/* A folder with all that it holds. */
+void marks_remove(const char *folder);
+
+/* A name for a message, which is the same for messages that differ only in their numbers. */
+uint64_t marks_hash_message(const char *text);
+
+/* Sleeps for a moment that grows with the time since `since_ns`, to spare the file server. Returns
+ * false, at once, when `patience_ns` have passed. */
+bool marks_wait(uint64_t since_ns, uint64_t patience_ns);
