@@ -6,12 +6,12 @@
 
 /* X(its number, which never changes; its name; a bit for each key that is a stack).
  * store/facts.h has a family of the same name, and says what its keys and values are. */
-#define RAW_SUM_FAMILIES(X) \
-    X(1, MPI_CALLS, 0x1)    \
-    X(2, MPI_SIZES, 0x1)    \
-    X(3, MPI_PEERS, 0x0)    \
-    /* 10 to 19: OpenMP */  \
-                            \
+#define RAW_SUM_FAMILIES(X)    \
+    X(1, MPI_CALLS, 0x1)       \
+    X(2, MPI_SIZES, 0x1)       \
+    X(3, MPI_PEERS, 0x0)       \
+    X(10, OPENMP_REGIONS, 0x1) \
+    X(11, OPENMP_MEMBERS, 0x1) \
     X(20, WAITS, 0x7)
 
 #define RAW_SUM_FAMILY(number, name, stack_keys) \

@@ -7,13 +7,13 @@
 
 /* X(family, its name in the database, how many keys, a bit for each key that is a stack or 0,
  *   how many values). A key that names something, such as a call, is a stack of that one frame. */
-#define STORE_FAMILIES(X)                      \
-    X(STORE_CPU, "cpu", 0, 0x0, 2)             \
-    X(STORE_MPI_CALLS, "mpi-calls", 1, 0x1, 5) \
-    X(STORE_MPI_SIZES, "mpi-sizes", 2, 0x1, 3) \
-    X(STORE_MPI_PEERS, "mpi-peers", 2, 0x0, 4) \
-    /* OpenMP */                               \
-                                               \
+#define STORE_FAMILIES(X)                                \
+    X(STORE_CPU, "cpu", 0, 0x0, 2)                       \
+    X(STORE_MPI_CALLS, "mpi-calls", 1, 0x1, 5)           \
+    X(STORE_MPI_SIZES, "mpi-sizes", 2, 0x1, 3)           \
+    X(STORE_MPI_PEERS, "mpi-peers", 2, 0x0, 4)           \
+    X(STORE_OPENMP_REGIONS, "openmp-regions", 2, 0x1, 6) \
+    X(STORE_OPENMP_MEMBERS, "openmp-members", 2, 0x1, 3) \
     X(STORE_WAITS, "waits", 3, 0x7, 2)
 
 #define STORE_FAMILY_NAME(family, name, key_count, stack_keys, value_count) family,
@@ -57,6 +57,25 @@ enum {
     STORE_MPI_STARTED_BYTES,
     STORE_MPI_ARRIVED_COUNT,
     STORE_MPI_ARRIVED_BYTES,
+};
+
+/* At the stack of the code that opened the region. The keys are its body, or 0 if that is unknown,
+ * and 1 if it was opened inside another. The first two values belong to the thread that opened it,
+ * and the others to each thread of its team. */
+enum {
+    STORE_REGION_ELAPSED_NS,
+    STORE_REGION_COUNT,
+    STORE_REGION_IMBALANCE_NS, /* waiting for the others: at barriers, and for tasks */
+    STORE_REGION_GAIN_NS,      /* both kinds of wait and a late start, over the team's size */
+    STORE_REGION_LOCK_NS,
+    STORE_REGION_TASK_COUNT,
+};
+
+/* With the same stacks and keys: each thread's part in the region's teams. */
+enum {
+    STORE_MEMBER_NS, /* from the region's start to its end, unless it was in a team already */
+    STORE_MEMBER_COUNT,
+    STORE_MEMBER_LATE_NS, /* of that, before it began its share */
 };
 
 /* At the stack of the code that waits. The keys are the kind of wait, the object and the cause. */
