@@ -2,7 +2,20 @@
 
 #include <ctype.h>
 
+#include "base/hash.h"
 #include "base/memory.h"
+
+uint64_t text_hash_words(const char *text)
+{
+    uint64_t hash = 0;
+    for (bool in_word = false; *text; text++) {
+        bool is_digit = *text >= '0' && *text <= '9';
+        if (in_word || !is_digit)
+            hash = hash_number(hash + (uint8_t)*text);
+        in_word = is_digit ? in_word : !strchr(" .(", *text);
+    }
+    return hash;
+}
 
 bool text_starts_with(const char *text, const char *prefix)
 {

@@ -16,6 +16,9 @@ void text_add_printable(struct buffer *out, const char *text);
 /* Appends `word` so that a POSIX shell reads it back as one word. */
 void text_add_shell_word(struct buffer *out, const char *word);
 
+/* Equal for sentences that differ only in their numbers. Digits within a word count. */
+uint64_t text_hash_words(const char *text);
+
 /* Finds the likeliest meaning of a misspelt word among the candidates offered to it. */
 struct text_nearest {
     const char *word;

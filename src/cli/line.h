@@ -28,6 +28,7 @@ enum cli_intent {
 
 /* Its texts lie in the words that it was parsed from, or in its arena. */
 struct cli_line {
+    char *const *words; /* all that it was parsed from */
     enum cli_action_id action;
     enum cli_intent intent;
     const char *operand; /* the name of a report or an export, unchecked; a help topic; or NULL */

@@ -233,6 +233,7 @@ static int infer_action(struct cli_line *line, struct error *error)
 
 int cli_parse(char *const *words, struct cli_line *line, struct error *error)
 {
+    line->words = words;
     line->action = CLI_NO_ACTION;
     line->analysis = analysis_types[0];
     struct parser parser = {words, line, error};

@@ -14,12 +14,22 @@ struct collect_setting {
 /* A collector's part in a job whose collectors share one result. */
 struct collect_member {
     uint64_t job_key;    /* 0 for a collector that works alone */
-    int32_t rank;        /* -1 for the one that runs the job's launcher */
+    int32_t rank;        /* -1 if unknown */
     uint32_t rank_count; /* 0 if unknown */
+    bool launches;       /* it is no rank: it runs the launcher, with a collector on each */
 };
 
 /* This process's, by its launcher's variables. */
 struct collect_member collect_find_member(void);
+
+/* Whether this is a launcher's command, into which collectors can be put. */
+bool collect_can_launch(char *const *command);
+
+/* A new job's, for the collector that launches it. */
+struct collect_member collect_launching_member(void);
+
+/* Those that it launches are run as `sonde --job KEY:RESULT ...`, with KEY in hexadecimal. */
+#define COLLECT_JOB_OPTION "--job"
 
 /* Of the job's ranks that fail with this text before they have a result, one calls `say`. Returns
  * when the caller may exit. */
@@ -28,10 +38,11 @@ void collect_fail_once(const struct collect_member *member, const char *text,
 
 struct collect_request {
     struct collect_member member;
-    char *const *command;      /* ends with NULL */
-    const char *analysis;      /* the type's name */
-    const char *suffix;        /* of a default result name */
-    const char *library_dir;   /* holds the preloaded libraries */
+    char *const *command;           /* ends with NULL */
+    const char *const *own_command; /* if `member.launches`: collects the words that are added */
+    const char *analysis;           /* the type's name */
+    const char *suffix;             /* of a default result name */
+    const char *library_dir;        /* holds the preloaded libraries */
     const char *const *probes; /* names of those to load beside the core; NULL, or ends with NULL */
 
     /* With no `result_dir`, the next numbered result in `project_dir`, else here. A `result_dir`

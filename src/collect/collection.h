@@ -21,3 +21,10 @@ struct collection {
     bool unreachable;    /* the user has been told that nothing can be sampled */
     size_t left_running; /* processes, when the collection ended */
 };
+
+/* What stands in for starting and running where the request's member launches. */
+int launch_start(struct collection *collection, struct error *error);
+void launch_run(struct collection *collection);
+
+/* If no rank came, says so and removes the result. */
+bool launch_discard_if_empty(struct collection *collection);

@@ -22,7 +22,7 @@ static uint64_t excess(uint64_t amount, uint64_t over)
 }
 
 struct image *image_create(struct image_context *context, pid_t pid, struct spool spool,
-                           uint64_t cpu_before_ns)
+                           uint64_t cpu_before_ns, const struct role *inherited)
 {
     const struct spool_header *header = spool.header;
     struct image *image = memory_alloc(1, sizeof *image);
@@ -41,6 +41,8 @@ struct image *image_create(struct image_context *context, pid_t pid, struct spoo
     if (command.size && command.data[command.size - 1])
         buffer_add(&command, "", 1); /* a long command is cut */
     image->name = memory_format("%s", file_base_name(buffer_text(&executable)));
+    image->role = role_find(pid, image->name, buffer_span(&command), inherited);
+    image->stream.discarded = image->role.of_launcher;
 
     struct raw_process process = {
         .collection = context->output->own.id,
@@ -50,7 +52,9 @@ struct image *image_create(struct image_context *context, pid_t pid, struct spoo
         .time_ns = image->last_ns,
         .executable = buffer_text(&executable),
         .command = buffer_span(&command),
-        .rank = -1,
+        .rank = image->role.place.rank,
+        .rank_count = image->role.place.count,
+        .launcher = image->role.place.launcher,
     };
     uint64_t startup_cpu_ns = excess(image->start_cpu_ns, cpu_before_ns);
     image->paused = header->state != RAW_RUNNING;
@@ -236,7 +240,8 @@ uint64_t image_finish(struct image *image, enum raw_process_ending ending, uint6
     image_drain(image);
     image_put_samples(image, now_ns, true);
     put_losses(image);
-    note_troubles(image);
+    if (!image->role.of_launcher)
+        note_troubles(image);
 
     end_ns = announced ? header->end_ns : end_ns;
     struct raw_process_end end = {

@@ -6,6 +6,7 @@
 
 #include "collect/module_files.h"
 #include "collect/output.h"
+#include "collect/role.h"
 #include "raw/records.h"
 #include "raw/samples.h"
 #include "raw/spool.h"
@@ -50,6 +51,7 @@ struct image {
     uint64_t start_ticks; /* as we read them, to tell the process from an heir to its pid */
     bool dead;
     char *name;
+    struct role role; /* a launcher's image is accounted for, and left out of the result */
     uint64_t start_ns, start_cpu_ns, last_ns;
     bool paused;
     uint64_t paused_cpu_ns, pause_start_cpu_ns; /* by the process's CPU clock */
@@ -72,9 +74,9 @@ struct image {
 };
 
 /* Takes the spool over. `cpu_before_ns` is what earlier images of the process have accounted for.
- */
+ * `inherited` is as for role_find. */
 struct image *image_create(struct image_context *context, pid_t pid, struct spool spool,
-                           uint64_t cpu_before_ns);
+                           uint64_t cpu_before_ns, const struct role *inherited);
 
 /* Tells the runtime whether to sample. */
 void image_set_state(struct image *image, enum raw_collection_state state);

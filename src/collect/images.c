@@ -62,9 +62,21 @@ static uint64_t finish_at(struct images *images, size_t index, enum raw_process_
     return image_finish(image, ending, end_ns);
 }
 
+static const struct role *role_of(const struct images *images, pid_t pid)
+{
+    vector_for_each (image, &images->live) {
+        if ((*image)->pid == pid)
+            return &(*image)->role;
+    }
+    return NULL;
+}
+
 static void take_spool(void *context, pid_t pid, struct spool spool)
 {
     struct images *images = context;
+    const struct role *elder = role_of(images, pid);
+    elder = elder ? elder : role_of(images, (pid_t)spool.header->parent_pid);
+    struct role inherited = elder ? *elder : (struct role){.place.rank = -1};
     uint64_t cpu_before_ns = 0;
     for (size_t i = 0; i < images->live.count; i++) {
         const struct image *old = images->live.items[i];
@@ -76,7 +88,9 @@ static void take_spool(void *context, pid_t pid, struct spool spool)
             finish_at(images, i, image_ending(old, RAW_PROCESS_KILLED), 0);
         break;
     }
-    struct image *image = image_create(&images->context, pid, spool, cpu_before_ns);
+    struct image *image = image_create(&images->context, pid, spool, cpu_before_ns, &inherited);
+    images->saw_launcher |= image->role.starts_job;
+    images->saw_rank |= image->role.place.rank >= 0 && !image->role.of_launcher;
     struct procfs_stat stat = {0};
     read_stat(pid, &stat);
     image->start_ticks = stat.start_ticks;
@@ -89,7 +103,7 @@ static void finish_dead(struct images *images, size_t index, uint64_t end_ns)
 {
     const struct image *image = images->live.items[index];
     enum raw_process_ending ending = image_ending(image, RAW_PROCESS_KILLED);
-    if (ending == RAW_PROCESS_REPLACED)
+    if (ending == RAW_PROCESS_REPLACED && !image->role.of_launcher)
         output_note(images->context.output,
                     "%s went on as a program that could not be sampled: a static, setuid or 32-bit "
                     "one, or one that was killed as it started.",
@@ -145,6 +159,10 @@ size_t images_finish(struct images *images, uint64_t end_ns)
         }
         finish_at(images, 0, ending, end_ns);
     }
+    if (images->saw_launcher && !images->saw_rank)
+        output_note(images->context.output,
+                    "A parallel job was launched, but none of its ranks was seen on this node. Put "
+                    "`sonde collect` on the launcher's own line, directly before the program.");
     if (images->intake.refused_count)
         output_note(images->context.output,
                     "%llu processes were not sampled, because sonde ran out of address space or "

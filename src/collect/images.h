@@ -10,6 +10,7 @@ struct images {
     enum raw_collection_state state;
     pid_t first_pid;
     bool first_arrived;
+    bool saw_launcher, saw_rank;
     VECTOR(struct image *) live;
     size_t count_after_sweep;
 };

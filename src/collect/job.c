@@ -11,6 +11,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "collect/marks.h"
 #include "raw/result.h"
 
@@ -95,9 +96,13 @@ int job_join(struct job *job, const char *result, const struct collect_member *m
         *slash = '_';
     *job = (struct job){.rank_count = member->rank_count, .joined_ns = clock_now_ns()};
     job->folder = arena_format(&job->arena, "%s/" RAW_JOB_FOLDER, result);
-    job->host = arena_format(&job->arena, "on-%s", member->rank < 0 ? "" : host);
-    job->member =
-        member->rank < 0 ? LAUNCHER_MEMBER : arena_format(&job->arena, "%d", member->rank);
+    job->host = member->launches ? "before-all" : arena_format(&job->arena, "on-%s", host);
+    if (member->launches)
+        job->member = LAUNCHER_MEMBER;
+    else if (member->rank < 0)
+        job->member = arena_format(&job->arena, "%d-on-%s", getpid(), host);
+    else
+        job->member = arena_format(&job->arena, "%d", member->rank);
     if (mark_arrival(job) == 0)
         return 0;
     int failure = errno;
@@ -117,7 +122,7 @@ bool job_first_to_say(struct job *job, const char *text)
     if (!job->folder)
         return true;
     make_folder(job, "said");
-    AUTO_FREE char *mark = PATH_IN(job, "said/%016" PRIx64, marks_hash_message(text));
+    AUTO_FREE char *mark = PATH_IN(job, "said/%016" PRIx64, text_hash_words(text));
     return marks_put(mark) == 0 || errno != EEXIST;
 }
 
@@ -129,6 +134,16 @@ static bool is_launcher(const struct job *job)
 static bool all_have_come(const struct job *job, long started_count)
 {
     return is_launcher(job) || (job->rank_count && started_count >= job->rank_count);
+}
+
+bool job_has_ranks(const struct job *job)
+{
+    return count_in(job, "started") > 1;
+}
+
+bool job_ranks_have_ended(const struct job *job)
+{
+    return job_has_ranks(job) && count_in(job, "running") == 1;
 }
 
 bool job_leave_node(struct job *job)
@@ -226,6 +241,8 @@ bool job_leave(struct job *job, bool failed)
     /* The launcher has ended, so marks that are left are those of collectors that it killed. */
     if (is_launcher(job))
         return claim_finalizing(job);
+    if (holds(job, "started/" LAUNCHER_MEMBER) && !last)
+        return false;
     if (!last && !(failed && others_end_soon(job)))
         return false;
     await_latecomers(job);

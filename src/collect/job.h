@@ -37,6 +37,10 @@ void job_remove(const char *result);
 /* Whether no other collector has said this, numbers aside. True outside a job. */
 bool job_first_to_say(struct job *job, const char *text);
 
+/* For the collector that launches: whether any rank has come; and whether all those have ended. */
+bool job_has_ranks(const struct job *job);
+bool job_ranks_have_ended(const struct job *job);
+
 /* Ending takes these steps, in order. */
 
 /* Whether this was its node's last collector, and another node may be the one that finalizes. */

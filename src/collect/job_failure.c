@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/text.h"
 #include "collect/collect.h"
 #include "collect/marks.h"
 
@@ -17,7 +18,7 @@ void collect_fail_once(const struct collect_member *member, const char *text,
                        void (*say)(void *context), void *context)
 {
     AUTO_FREE char *folder =
-        memory_format(".sonde-%016" PRIx64, member->job_key ^ marks_hash_message(text));
+        memory_format(".sonde-%016" PRIx64, member->job_key ^ text_hash_words(text));
     bool first = member->job_key && mkdir(folder, 0777) == 0;
     uint64_t arrival_ns = clock_now_ns();
     if (member->job_key && !first && errno == EEXIST) {

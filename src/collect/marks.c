@@ -9,7 +9,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/hash.h"
 
 #define PAUSE_MIN_NS (2 * NS_PER_MS)
 #define PAUSE_MAX_NS (200 * NS_PER_MS)
@@ -42,16 +41,6 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
 void marks_remove(const char *folder)
 {
     nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
-
-uint64_t marks_hash_message(const char *text)
-{
-    uint64_t hash = 0;
-    for (; *text; text++) {
-        if (*text < '0' || *text > '9')
-            hash = hash_number(hash + (uint8_t)*text);
-    }
-    return hash;
 }
 
 bool marks_wait(uint64_t since_ns, uint64_t patience_ns)

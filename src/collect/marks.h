@@ -15,9 +15,6 @@ long marks_count(const char *folder);
 /* A folder with all that it holds. */
 void marks_remove(const char *folder);
 
-/* A name for a message, which is the same for messages that differ only in their numbers. */
-uint64_t marks_hash_message(const char *text);
-
 /* Sleeps for a moment that grows with the time since `since_ns`, to spare the file server. Returns
  * false, at once, when `patience_ns` have passed. */
 bool marks_wait(uint64_t since_ns, uint64_t patience_ns);

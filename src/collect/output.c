@@ -54,6 +54,8 @@ struct stream output_new_stream(struct output *output, uint64_t start_ns)
 
 void output_seal(struct output *output, struct stream *stream, uint64_t now_ns)
 {
+    if (stream->discarded)
+        stream->records.size = 0;
     if (!stream->records.size)
         return;
     struct raw_chunk chunk = {stream->id, stream->sequence++, stream->sealed_ns, now_ns};

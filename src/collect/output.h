@@ -10,6 +10,7 @@ struct stream {
     uint32_t sequence;
     uint64_t sealed_ns; /* where the last chunk's time range ended */
     struct buffer records;
+    bool discarded; /* none of it is written */
 };
 
 struct output {

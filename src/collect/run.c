@@ -119,7 +119,7 @@ static void end(struct collection *collection, uint64_t end_ns)
     output_write(&collection->output, clock_now_ns());
 }
 
-void collect_run(struct collection *collection)
+static void sample(struct collection *collection)
 {
     const struct collect_request *request = collection->request;
     uint64_t start_ns = collection->start_ns;
@@ -148,11 +148,21 @@ void collect_run(struct collection *collection)
     }
 }
 
+void collect_run(struct collection *collection)
+{
+    if (collection->request->member.launches)
+        launch_run(collection);
+    else
+        sample(collection);
+}
+
 void collect_conclude(struct collection *collection,
                       void (*perform)(void *context, enum collect_duty duty), void *context)
 {
     struct job *job = &collection->result.job;
     const struct child *program = &collection->children.program;
+    if (collection->request->member.launches && launch_discard_if_empty(collection))
+        return;
     if (job_leave_node(job))
         perform(context, COLLECT_SECURE_NODE);
     if (!job_leave(job, program->ended && program->status != 0))

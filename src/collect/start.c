@@ -188,12 +188,18 @@ struct collect_member collect_find_member(void)
     return (struct collect_member){alone ? 0 : machine_job_key(), place.rank, place.count};
 }
 
+struct collect_member collect_launching_member(void)
+{
+    return (struct collect_member){unique_number() | 1, .rank = -1, .launches = true};
+}
+
 struct collection *collect_start(const struct collect_request *request, struct error *error)
 {
     struct collection *collection = memory_alloc(1, sizeof *collection);
     collection->request = request;
     struct plan plan = {0};
-    int status = start(collection, &plan, error);
+    int status = request->member.launches ? launch_start(collection, error)
+                                          : start(collection, &plan, error);
     free(plan.working_dir);
     if (status == 0)
         return collection;

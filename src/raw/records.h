@@ -91,7 +91,9 @@
     F(text, executable)                                                                        \
     F(bytes, command)           /* words, each ending in NUL */                                \
     F(number, startup_cpu_ns)   /* spent loading this image, before sampling began */          \
-    F(integer, rank)            /* -1 outside an MPI job */
+    F(integer, rank)            /* -1 outside an MPI job */                                    \
+    F(number, rank_count)       /* these two as for a collection */                            \
+    F(text, launcher)
 
 #define RAW_PROCESS_END_FIELDS(F)                                                              \
     F(number, time_ns)                                                                         \

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/front/front.h"
 #include "cli/front/voice.h"
+#include "cli/names.h"
 #include "cli/places.h"
 #include "cli/steps.h"
 #include "cli/streams.h"
@@ -14,6 +15,19 @@ enum {
     BYTES_PER_MB = 1000000,
     DEFAULT_DATA_LIMIT_MB = 1000,
 };
+
+/* What the collector that launched this one has decided; else zero. */
+static struct {
+    uint64_t job_key;
+    const char *result;
+} launched;
+
+void cli_join_job(const char *value)
+{
+    char *end;
+    launched.job_key = strtoull(value, &end, 16);
+    launched.result = end + (*end == ':');
+}
 
 /* Zero means "none" to the collector, so only zero may become it. */
 static uint64_t scale(double amount, uint64_t unit)
@@ -45,12 +59,42 @@ static void add_settings(struct cli_line *line, struct collect_request *request)
     vector_deinit(&sources);
 }
 
+/* Our own words up to the program, for each rank to run. */
+static const char *const *own_command(struct cli_line *line, struct error *error)
+{
+    AUTO_FREE char *front = cli_find_part(CLI_PART_FRONT, error);
+    if (!front)
+        return NULL;
+    size_t count = (size_t)(line->command - line->words);
+    const char **words = (const char **)arena_alloc(&line->arena, count + 3, sizeof *words);
+    words[0] = arena_text(&line->arena, front);
+    memcpy((void *)(words + 1), (const void *)line->words, count * sizeof *words);
+    /* Else a program that is named like an analysis type would be taken for one. */
+    const char *rest = cli_skip_dashes(words[count]);
+    words[rest && !*rest ? count : count + 1] = "--";
+    return words;
+}
+
+static int take_part_in_job(struct cli_line *line, struct collect_request *request,
+                            struct error *error)
+{
+    request->member = collect_find_member();
+    if (launched.job_key) {
+        request->member.job_key = launched.job_key;
+        request->result_dir = launched.result;
+    } else if (collect_can_launch(line->command)) {
+        request->member = collect_launching_member();
+        request->own_command = own_command(line, error);
+        return request->own_command ? 0 : -1;
+    }
+    return 0;
+}
+
 static struct collect_request make_request(struct cli_line *line, const char *library_dir)
 {
     const char *result = cli_text(line, CLI_RESULT_DIR);
     bool resumes = cli_find(line, CLI_RESUME_AFTER);
     struct collect_request request = {
-        .member = collect_find_member(),
         .command = line->command,
         .analysis = line->analysis->name,
         .suffix = line->analysis->suffix,
@@ -157,11 +201,12 @@ int cli_run_collect(struct cli_line *line, struct error *error)
     if (!library_dir)
         return -1;
     struct collect_request request = make_request(line, library_dir);
-    struct collection *collection = collect_start(&request, error);
+    struct collection *collection =
+        take_part_in_job(line, &request, error) < 0 ? NULL : collect_start(&request, error);
     int status = -1;
     if (collection) {
         cli_voice_release(collection);
-        if (!cli_find(line, CLI_QUIET))
+        if (!cli_find(line, CLI_QUIET) && !launched.job_key)
             cli_say("collecting %s into %s", request.analysis, collect_result_dir(collection));
         if (request.start_paused && !request.resume_after_ns)
             warn("the collection starts paused and nothing will resume it. Add -resume-after.");

@@ -4,6 +4,7 @@
 #include "cli/line.h"
 
 /* Parts of the installation, below its prefix. */
+#define CLI_PART_FRONT "bin/sonde"
 #define CLI_PART_ANALYZER "libexec/sonde/sonde-analyze"
 #define CLI_PART_SPIN "libexec/sonde/sonde-spin"
 #define CLI_PART_LIBRARIES "lib/sonde"
@@ -11,6 +12,9 @@
 /* The absolute path of a part, found from this program's own, so that an installation can be moved.
  * The caller frees it. NULL if the part is missing. */
 char *cli_find_part(const char *part, struct error *error);
+
+/* Takes in the value of COLLECT_JOB_OPTION, before cli_run_collect. */
+void cli_join_job(const char *value);
 
 int cli_run_collect(struct cli_line *line, struct error *error);
 int cli_run_doctor(struct cli_line *line, struct error *error);

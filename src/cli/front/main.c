@@ -52,7 +52,11 @@ static int run(char **arguments, struct error *error)
 
 int main(int count, char **arguments)
 {
-    (void)count;
+    if (count > 2 && strcmp(arguments[1], COLLECT_JOB_OPTION) == 0) {
+        cli_join_job(arguments[2]);
+        arguments[2] = arguments[0];
+        arguments += 2;
+    }
     cli_guard_streams();
     cli_voice_hold();
     struct error error;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "finalize/import.h"
 
 struct collector {
@@ -23,7 +24,8 @@ struct run {
     VECTOR(uint32_t) first_of_file;
     struct map hosts, settings, domains;
     VECTOR(uint64_t) domain_epochs_ns; /* the real time at which each domain's clock read 0 */
-    struct map notes;                  /* kept back, so that those on damage come first */
+    struct map note_words;
+    struct texts notes; /* kept back, so that those on damage come first */
 };
 
 enum {
@@ -40,7 +42,8 @@ static void deinit_run(void *state)
     map_deinit(&run->settings);
     map_deinit(&run->domains);
     vector_deinit(&run->domain_epochs_ns);
-    map_deinit(&run->notes);
+    map_deinit(&run->note_words);
+    vector_deinit(&run->notes);
 }
 
 static struct run *run_of(const struct import *import)
@@ -119,11 +122,6 @@ static bool read_collection(struct import_stream *stream, struct span body)
     collector->described = true;
     collector->host = host_number(import, &record);
     collector->rank = (int32_t)MAX(record.rank, -1);
-    if (collector->rank >= 0) {
-        struct store_run *stored = &import->store.run;
-        stored->launcher = arena_text(&import->texts, record.launcher);
-        stored->rank_count = MAX(stored->rank_count, MIN(record.rank_count, INT32_MAX));
-    }
     collector->start_ns = record.start_ns;
     collector->start_realtime_ns = real_start_ns(run_of(import), &record);
     /* The ranks of a job may run different programs. The first rank's names the job. */
@@ -191,12 +189,17 @@ static bool read_state(struct import_stream *stream, struct span body)
 
 static bool read_note(struct import_stream *stream, struct span body)
 {
-    struct map *notes = &run_of(stream->import)->notes;
+    struct run *run = run_of(stream->import);
     struct raw_note record;
     if (!raw_get_note(body, &record))
         return false;
-    if (*record.text && notes->count < RECORDED_NOTES_MAX)
-        map_add_text(notes, record.text, NULL);
+    /* Many ranks tell of the same trouble, each with its own figures. */
+    uint64_t key = text_hash_words(record.text);
+    bool added = false;
+    if (*record.text && run->notes.count < RECORDED_NOTES_MAX)
+        map_add(&run->note_words, &key, sizeof key, &added);
+    if (added)
+        vector_push(&run->notes, arena_text(&stream->import->texts, record.text));
     return true;
 }
 
@@ -292,6 +295,7 @@ static void end_run(struct import *import)
     struct run *run = run_of(import);
     struct store_run *stored = &import->store.run;
     size_t unfinished_count = 0;
+    size_t unfinished_rank_count = 0; /* which the family of ranks names */
     vector_for_each (collector, &run->collectors) {
         stop(collector, collector->last_ns);
         uint64_t elapsed_ns = MAX(collector->stop_ns, collector->start_ns) - collector->start_ns;
@@ -299,14 +303,16 @@ static void end_run(struct import *import)
             MAX(stored->elapsed_ns, clock_of(import, collector).run_ns + elapsed_ns);
         stored->paused_ns = MAX(stored->paused_ns, MIN(collector->paused_ns, elapsed_ns));
         unfinished_count += !collector->ended;
+        unfinished_rank_count += !collector->ended && collector->rank >= 0;
     }
     stored->finished = run->collectors.count && !unfinished_count;
     if (!stored->finished) {
         stored->exit_code = stored->exit_code ? stored->exit_code : -1;
-        note_unfinished(import, unfinished_count, run->collectors.count);
+        if (!unfinished_rank_count || unfinished_rank_count < unfinished_count)
+            note_unfinished(import, unfinished_count, run->collectors.count);
     }
-    for (uint32_t i = 0; i < run->notes.count; i++)
-        import_note(import, "%s", (const char *)map_key(&run->notes, i).data);
+    vector_for_each (note, &run->notes)
+        import_note(import, "%s", *note);
 }
 
 const struct import_family import_collection_family = {
