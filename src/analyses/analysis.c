@@ -2,6 +2,7 @@
 
 const struct analysis *const analysis_types[] = {
     &analysis_hpc_performance,
+    &analysis_threading,
     &analysis_performance_snapshot,
     &analysis_hotspots,
     NULL,

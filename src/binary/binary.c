@@ -56,6 +56,7 @@ void binary_close(struct binary *binary)
     elf_file_close(&binary->debug);
     elf_file_close(&binary->main);
     vector_deinit(&binary->symbols);
+    vector_deinit(&binary->variables);
     vector_deinit(&binary->unwind_ranges);
     arena_deinit(&binary->arena);
     free(binary);
@@ -84,6 +85,13 @@ static void locate_by_symbol(struct binary *binary, uint64_t address, struct bin
     struct code_range range;
     const char *name = binary_plt_name(binary, address, &range);
     struct elf_symbol *symbol = name ? NULL : binary_symbol_at(binary, address, &range);
+    GElf_Shdr section;
+    bool is_data = !name && !elf_code_section_at(binary->main.elf, address, &section);
+    struct elf_symbol *variable = is_data ? binary_variable_at(binary, address) : NULL;
+    if (variable) {
+        symbol = variable;
+        range = variable->range;
+    }
     place->grade = name || symbol ? BINARY_SYMBOL : BINARY_UNNAMED;
     place->start = range.start;
     place->end = range.end;

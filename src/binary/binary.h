@@ -56,7 +56,7 @@ void binary_close(struct binary *binary);
 /* Empty if the file has none. */
 struct span binary_build_id(const struct binary *binary);
 
-/* Replaces the contents of `place`. Any address has one. */
+/* Replaces the contents of `place`. Any address has one. A variable is named as a function is. */
 void binary_locate(struct binary *binary, uint64_t address, struct binary_place *place);
 
 /* Empty unless the file holds all of the range as code. */

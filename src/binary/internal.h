@@ -30,12 +30,16 @@ struct elf_symbol {
     const struct binary_function *function;
 };
 
+struct elf_symbols VECTOR_OF(struct elf_symbol);
+
 struct binary {
     struct arena arena;
     const struct texts *search_dirs;
     struct elf_file main, debug, shared_debug, mini_debug;
     bool loaded;
-    VECTOR(struct elf_symbol) symbols;
+    struct elf_symbols symbols;
+    bool has_variables;
+    struct elf_symbols variables;
     bool has_unwind_ranges;
     VECTOR(struct code_range) unwind_ranges;
     struct debug_data *debug_data; /* NULL if there is none */
@@ -72,6 +76,8 @@ void binary_load_symbols(struct binary *binary);
  * symbol, to the unwind table's entry, or else to the gap between what is known. */
 struct elf_symbol *binary_symbol_at(struct binary *binary, uint64_t address,
                                     struct code_range *range);
+/* The variable around the address, or NULL. */
+struct elf_symbol *binary_variable_at(struct binary *binary, uint64_t address);
 const struct binary_function *binary_symbol_function(struct binary *binary,
                                                      struct elf_symbol *symbol);
 

@@ -17,8 +17,18 @@ static bool names_code(Elf *elf, const GElf_Sym *symbol)
            header.sh_flags & SHF_EXECINSTR;
 }
 
+static bool names_variable(Elf *elf, const GElf_Sym *symbol)
+{
+    (void)elf;
+    return symbol->st_shndx != SHN_UNDEF && GELF_ST_TYPE(symbol->st_info) == STT_OBJECT &&
+           symbol->st_size;
+}
+
+typedef bool symbol_test(Elf *elf, const GElf_Sym *symbol);
+
 /* False if the file has no table of this type. */
-static bool load_table(struct binary *binary, Elf *elf, uint32_t type, bool may_have_gaps)
+static bool load_table(struct elf_symbols *symbols, symbol_test *is_wanted, Elf *elf, uint32_t type,
+                       bool may_have_gaps)
 {
     GElf_Shdr header;
     Elf_Scn *section = NULL;
@@ -29,9 +39,9 @@ static bool load_table(struct binary *binary, Elf *elf, uint32_t type, bool may_
     GElf_Sym entry;
     for (int i = 1; data && gelf_getsym(data, i, &entry); i++) {
         const char *name =
-            names_code(elf, &entry) ? elf_strptr(elf, header.sh_link, entry.st_name) : NULL;
+            is_wanted(elf, &entry) ? elf_strptr(elf, header.sh_link, entry.st_name) : NULL;
         if (name && *name && entry.st_value + entry.st_size >= entry.st_value)
-            vector_push(&binary->symbols,
+            vector_push(symbols,
                         (struct elf_symbol){{entry.st_value, entry.st_value + entry.st_size},
                                             name,
                                             (uint32_t)i,
@@ -54,20 +64,21 @@ static bool is_more_public(const struct elf_symbol *a, const struct elf_symbol *
     return strcmp(a->name, b->name) < 0;
 }
 
-void binary_load_symbols(struct binary *binary)
+static void load_sorted(struct binary *binary, struct elf_symbols *symbols, symbol_test *is_wanted)
 {
-    if (!load_table(binary, binary->main.elf, SHT_SYMTAB, false) &&
-        !load_table(binary, binary->debug.elf, SHT_SYMTAB, false)) {
-        binary_unpack_mini_debug_file(binary);
-        load_table(binary, binary->mini_debug.elf, SHT_SYMTAB, true);
-        load_table(binary, binary->main.elf, SHT_DYNSYM, true);
+    if (!load_table(symbols, is_wanted, binary->main.elf, SHT_SYMTAB, false) &&
+        !load_table(symbols, is_wanted, binary->debug.elf, SHT_SYMTAB, false)) {
+        if (!binary->mini_debug.elf)
+            binary_unpack_mini_debug_file(binary);
+        load_table(symbols, is_wanted, binary->mini_debug.elf, SHT_SYMTAB, true);
+        load_table(symbols, is_wanted, binary->main.elf, SHT_DYNSYM, true);
     }
-    vector_sort(&binary->symbols, code_range_compare);
+    vector_sort(symbols, code_range_compare);
     size_t count = 0;
-    vector_for_each (symbol, &binary->symbols) {
-        struct elf_symbol *kept = count ? &binary->symbols.items[count - 1] : NULL;
+    vector_for_each (symbol, symbols) {
+        struct elf_symbol *kept = count ? &symbols->items[count - 1] : NULL;
         if (!kept || kept->range.start != symbol->range.start) {
-            binary->symbols.items[count++] = *symbol;
+            symbols->items[count++] = *symbol;
             continue;
         }
         uint64_t end = MAX(kept->range.end, symbol->range.end);
@@ -75,7 +86,22 @@ void binary_load_symbols(struct binary *binary)
             *kept = *symbol;
         kept->range.end = end;
     }
-    binary->symbols.count = count;
+    symbols->count = count;
+}
+
+void binary_load_symbols(struct binary *binary)
+{
+    load_sorted(binary, &binary->symbols, names_code);
+}
+
+struct elf_symbol *binary_variable_at(struct binary *binary, uint64_t address)
+{
+    if (!binary->has_variables)
+        load_sorted(binary, &binary->variables, names_variable);
+    binary->has_variables = true;
+    size_t before = ranges_up_to(&binary->variables, address);
+    struct elf_symbol *last = before ? &binary->variables.items[before - 1] : NULL;
+    return last && code_range_holds(last->range, address) ? last : NULL;
 }
 
 /* The unwind table's entry at the address, or else the gap between entries that it lies in. */

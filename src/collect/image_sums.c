@@ -66,8 +66,10 @@ static void read_post(struct image *image, size_t number, uint64_t now_ns, bool 
     struct spool_stand stand = read_stand(post);
     bool stands = stand.row && stand.row < image->rows.count && stand.since_ns < now_ns &&
                   stand.since_ns >= image->start_ns;
-    if (stands)
-        image->rows.items[stand.row].values[RAW_SUM_TIME_NS] += now_ns - stand.since_ns;
+    struct image_row *counted = &image->rows.items[stands ? stand.row : 0];
+    bool is_late = raw_sum_is_settled_late(counted->told.family);
+    if (stands && !is_late)
+        counted->values[RAW_SUM_TIME_NS] += now_ns - stand.since_ns;
     if (!stands || (!last && now_ns - stand.since_ns < STANDING_MIN_NS))
         stand = (struct spool_stand){0};
 
@@ -80,7 +82,11 @@ static void read_post(struct image *image, size_t number, uint64_t now_ns, bool 
         raw_put_standing(records, &(struct raw_standing){row->told.thread});
     row->told.thread = thread;
     row->standing_since_ns = stand.since_ns;
-    struct raw_standing record = {thread, stack_reference(image, stand.stack), stand.since_ns};
+    CLEANUP(buffer_deinit) struct buffer pending = {0};
+    if (stand.row && is_late)
+        raw_pack_sum(&pending, &counted->told);
+    struct raw_standing record = {thread, stack_reference(image, stand.stack), stand.since_ns,
+                                  buffer_span(&pending)};
     image_put_stacks(image);
     raw_put_standing(records, &record);
 }

@@ -173,7 +173,8 @@
 #define RAW_STANDING_FIELDS(F)                                                                 \
     F(number, thread)                                                                          \
     F(number, stack)            /* a reference as in sums.h; 0 once the call has returned */   \
-    F(number, since_ns)
+    F(number, since_ns)                                                                        \
+    F(bytes, pending)           /* a packed sum that gets the call's time if it never returns */
 /* clang-format on */
 
 enum {

@@ -40,6 +40,13 @@ struct raw_sum {
     uint64_t values[RAW_SUM_VALUES];
 };
 
+/* Whether a call's keys are known only when it ends. Its time is then all in the window in which it
+ * ended, where other calls' is in each window through which they ran. */
+static inline bool raw_sum_is_settled_late(uint64_t family)
+{
+    return family == RAW_SUMS_WAITS;
+}
+
 /* 0 for an unknown family. */
 unsigned raw_sum_stack_keys(uint64_t family);
 

@@ -2,19 +2,28 @@
  * family of facts of the same name, with its stacks translated, so a new one needs nothing here. */
 #include "raw/sums.h"
 
+#include "base/clock.h"
 #include "finalize/import.h"
 
 _Static_assert((int)RAW_SUM_KEYS == STORE_KEYS_MAX && (int)RAW_SUM_VALUES == STORE_VALUES_MAX,
                "a sum is a fact");
 
+/* A long call that was settled late is cut into pieces on the timeline. */
+#define PIECE_MIN_NS (NS_PER_S / 4)
+enum {
+    PIECES_MAX = 256
+};
+
 struct sums {
-    struct map numbers; /* by family and thread */
+    VECTOR(struct raw_sum) pending; /* by thread of the stream; family 0 for none */
+    struct map numbers;             /* by family and thread */
     VECTOR(struct store_track) tracks;
 };
 
 static void deinit_stream(void *state)
 {
     struct sums *sums = state;
+    vector_deinit(&sums->pending);
     map_deinit(&sums->numbers);
     vector_deinit(&sums->tracks);
 }
@@ -32,8 +41,27 @@ static enum store_family family_of(uint64_t number)
     }
 }
 
-static void add_sum(struct import_stream *stream, const struct raw_sum *sum,
-                    const struct raw_sums *record)
+/* Of the run's time. */
+struct window {
+    uint64_t from_ns, to_ns;
+    bool timed;
+};
+
+/* What does not fit in the window came before it. */
+static void add_spread(struct store_writer *writer, struct store_track *track,
+                       struct store_fact fact, struct window window)
+{
+    uint64_t left_ns = fact.values[RAW_SUM_TIME_NS];
+    uint64_t piece_ns = MAX(window.to_ns - window.from_ns, MAX(PIECE_MIN_NS, left_ns / PIECES_MAX));
+    do {
+        left_ns -= fact.values[RAW_SUM_TIME_NS] = MIN(left_ns, piece_ns);
+        store_track_add(writer, track, &fact, window.timed);
+        memset(fact.values, 0, sizeof fact.values);
+        fact.time_ns -= MIN(fact.time_ns, piece_ns);
+    } while (left_ns);
+}
+
+static void add_sum(struct import_stream *stream, const struct raw_sum *sum, struct window window)
 {
     struct sums *sums = IMPORT_STATE(stream, sums);
     enum store_family family = family_of(sum->family);
@@ -42,7 +70,7 @@ static void add_sum(struct import_stream *stream, const struct raw_sum *sum,
         return;
     }
     struct store_fact fact = {
-        .time_ns = import_time_ns(stream, record->from_ns / 2 + record->to_ns / 2),
+        .time_ns = window.from_ns / 2 + window.to_ns / 2,
         .thread = import_thread(stream, sum->thread),
         .stack = import_referred_stack(stream, sum->stack),
     };
@@ -59,7 +87,10 @@ static void add_sum(struct import_stream *stream, const struct raw_sum *sum,
     uint32_t number = map_add(&sums->numbers, key, sizeof key, &added);
     if (added)
         vector_push(&sums->tracks, (struct store_track){family, fact.thread});
-    store_track_add(stream->import->writer, &sums->tracks.items[number], &fact, !record->untimed);
+    if (raw_sum_is_settled_late(sum->family))
+        add_spread(stream->import->writer, &sums->tracks.items[number], fact, window);
+    else
+        store_track_add(stream->import->writer, &sums->tracks.items[number], &fact, window.timed);
 }
 
 static bool read_sums(struct import_stream *stream, struct span body)
@@ -68,8 +99,10 @@ static bool read_sums(struct import_stream *stream, struct span body)
     if (!raw_get_sums(body, &record))
         return false;
     struct cursor packed = cursor_over(record.packed);
+    struct window window = {import_time_ns(stream, record.from_ns),
+                            import_time_ns(stream, record.to_ns), !record.untimed};
     for (struct raw_sum sum; raw_unpack_sum(&packed, &sum);)
-        add_sum(stream, &sum, &record);
+        add_sum(stream, &sum, window);
     struct store_run *run = &stream->import->store.run;
     if (!record.untimed && record.to_ns > record.from_ns)
         run->sum_window_ns = MAX(run->sum_window_ns, record.to_ns - record.from_ns);
@@ -86,12 +119,37 @@ static bool read_standing(struct import_stream *stream, struct span body)
     struct store_thread *thread = &stream->import->store.threads.items[number];
     thread->standing_stack = stack;
     thread->standing_since_ns = stack ? import_time_ns(stream, record.since_ns) : 0;
-    return true;
+
+    struct sums *sums = IMPORT_STATE(stream, sums);
+    size_t index = number - import_first_thread(stream);
+    vector_extend(&sums->pending, index + 1);
+    struct cursor packed = cursor_over(record.pending);
+    if (!raw_unpack_sum(&packed, &sums->pending.items[index]))
+        sums->pending.items[index].family = 0;
+    return !packed.failed;
+}
+
+/* A call that never returned lasted for as long as its thread was seen. */
+static void add_pending(struct import_stream *stream, const struct raw_sum *pending, size_t index)
+{
+    const struct store_thread *thread =
+        &stream->import->store.threads.items[import_first_thread(stream) + index];
+    uint64_t end_ns = MAX(thread->end_ns, thread->standing_since_ns);
+    uint64_t time_ns = end_ns - thread->standing_since_ns;
+    struct raw_sum sum = *pending;
+    memset(sum.values, 0, sizeof sum.values);
+    sum.values[RAW_SUM_TIME_NS] = time_ns;
+    sum.values[RAW_SUM_COUNT] = 1;
+    add_sum(stream, &sum, (struct window){end_ns - MIN(time_ns, PIECE_MIN_NS), end_ns, true});
 }
 
 static void close_tracks(struct import_stream *stream)
 {
     struct sums *sums = IMPORT_STATE(stream, sums);
+    for (size_t i = 0; i < sums->pending.count; i++) {
+        if (sums->pending.items[i].family)
+            add_pending(stream, &sums->pending.items[i], i);
+    }
     vector_for_each (track, &sums->tracks)
         store_track_close(stream->import->writer, track);
 }

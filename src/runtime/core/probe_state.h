@@ -31,5 +31,8 @@ void probe_forget_sites(struct probe_state *state);
 /* For the thread's end, and for a forked child. */
 void probe_leave_thread(struct thread *thread);
 
+/* For a forked child, in which nobody waits and the names of objects mean nothing. */
+void probe_forget_waits(void);
+
 /* For the sampler: the stack of the call that the thread stands in, or 0. */
 uint32_t probe_standing_stack(const ucontext_t *context);

@@ -54,7 +54,10 @@ struct thread *thread_create(void)
     if (thread)
         free_threads = thread->next_free;
     atomic_flag_clear(&free_lock);
-    return thread ? thread : map_thread();
+    if (!thread)
+        return map_thread();
+    thread->handle = 0;
+    return thread;
 }
 
 /* The writer keeps its block, so a stream of short threads fills few of them. */
@@ -153,6 +156,7 @@ int thread_prepare(void)
 static void begin(struct thread *thread, uint32_t routine_stack, uint64_t start_cpu_ns)
 {
     thread->number = ++last_number;
+    thread->handle = pthread_self();
     thread->start_cpu_ns = start_cpu_ns;
     thread->sampler = (struct sampler){0};
     memcpy(thread->name, process.name, SPOOL_NAME_BYTES);
@@ -180,16 +184,28 @@ void thread_begin_first(struct thread *thread)
         begin(thread, 0, process.first_thread_cpu_ns);
 }
 
+void *thread_find_routine(pthread_t handle)
+{
+    const struct thread *found = NULL;
+    for (const struct thread *thread = made; thread; thread = thread->next_made) {
+        if (thread->handle == handle && (!found || thread->number > found->number))
+            found = thread;
+    }
+    return found ? found->routine : NULL;
+}
+
 struct thread *thread_forget_all(void)
 {
     struct thread *survivor = thread_current;
     probe_leave_thread(survivor);
+    probe_forget_waits();
     thread_current = NULL;
     last_number = 0;
     free_threads = NULL;
     atomic_flag_clear(&free_lock);
     for (struct thread *thread = made; thread; thread = thread->next_made) {
         thread->tid = 0;
+        thread->handle = 0;
         thread->writer = (struct writer){0};
         thread->walker.depth = 0;
         if (thread != survivor)

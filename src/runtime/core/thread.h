@@ -2,6 +2,7 @@
  * in use take memory, and passes to a later thread when this one ends. */
 #pragma once
 
+#include <pthread.h>
 #include <signal.h>
 
 #include "runtime/core/sampler.h"
@@ -18,6 +19,7 @@ struct thread {
 
     _Atomic pid_t tid; /* 0 unless the thread runs */
     uint32_t number;
+    pthread_t handle;
     uint64_t start_cpu_ns;
     char name[SPOOL_NAME_BYTES]; /* as last recorded */
 
@@ -44,6 +46,9 @@ void thread_destroy(struct thread *thread);
  * accepts NULL. */
 void thread_begin(struct thread *thread);
 void thread_begin_first(struct thread *thread);
+
+/* The routine of the last thread that had this handle, if its state has not passed on; or NULL. */
+void *thread_find_routine(pthread_t handle);
 
 /* In a forked child: drops the parent's threads, and returns state for the calling one. */
 struct thread *thread_forget_all(void);
