@@ -1,7 +1,7 @@
 #include "analyses/analysis.h"
 
 static const char *const probes[] = {
-    /* MPI */
+    "mpi",
 
     /* OpenMP */
 

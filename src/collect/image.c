@@ -204,6 +204,10 @@ static void note_troubles(const struct image *image)
                               "another with -knob sampling-signal",
         [SPOOL_ROWS_FULL] = "made calls from more places than fit, and the rest are summed as "
                             "[Other]. Raise `ulimit -f` and `-v`, or profile a shorter part",
+        [SPOOL_UNKNOWN_MPI] = "uses an MPI whose ABI is not Open MPI's, MPICH's or the standard "
+                              "one, so its calls are timed and counted, but their bytes are not",
+        [SPOOL_MISSING_MPI] = "found an MPI call that only sonde defines, and the call failed. "
+                              "Collect `hotspots`, which defines none",
         [SPOOL_STACKS_FULL] = "had more distinct call stacks than fit, and the rest show as "
                               "[Other]. Use a longer -interval, or raise `ulimit -f` and `-v`",
     };

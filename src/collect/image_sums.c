@@ -64,6 +64,8 @@ static void read_post(struct image *image, size_t number, uint64_t now_ns, bool 
 {
     const struct spool_post *post = (const void *)&image->spool.rows[number];
     struct spool_stand stand = read_stand(post);
+    if (last && stand.since_ns == SPOOL_UNTIMED)
+        stand.since_ns = now_ns - 1;
     bool stands = stand.row && stand.row < image->rows.count && stand.since_ns < now_ns &&
                   stand.since_ns >= image->start_ns;
     struct image_row *counted = &image->rows.items[stands ? stand.row : 0];

@@ -60,6 +60,8 @@ enum spool_trouble {
     SPOOL_SIGNAL_HELD,   /* times that sampling stopped while the program kept our signal pending */
     SPOOL_STACKS_FULL,   /* stacks that did not fit */
     SPOOL_ROWS_FULL,     /* calls whose sums did not fit */
+    SPOOL_UNKNOWN_MPI,   /* kinds of call whose bytes could not be counted */
+    SPOOL_MISSING_MPI,   /* calls that no loaded library defines */
     SPOOL_TROUBLE_COUNT,
 };
 
@@ -127,6 +129,9 @@ struct spool_stand {
     uint64_t since_ns;
     uint32_t stack, row;
 };
+
+/* The `since_ns` of a call that is too short to be timed. */
+#define SPOOL_UNTIMED UINT64_MAX
 
 #define SPOOL_POST_FAMILY UINT32_MAX
 

@@ -101,6 +101,9 @@ static inline uint64_t probe_now_ns(struct probe_thread *thread)
     return probe_clock_ns(&thread->clock);
 }
 
+/* Makes the collector add that trouble's note to the result. */
+void probe_count_trouble(enum spool_trouble trouble) PROBE_API(probe_count_trouble);
+
 /* Zeroed memory that is never freed, aligned to a cache line; or NULL. */
 void *probe_alloc(size_t size_bytes) PROBE_API(probe_alloc);
 

@@ -70,6 +70,12 @@ uint32_t probe_standing_stack(const ucontext_t *context)
     return thread->post->stand.stack;
 }
 
+void probe_count_trouble(enum spool_trouble trouble)
+{
+    if (process.spool.header)
+        process_count_trouble(trouble);
+}
+
 void *probe_alloc(size_t size_bytes)
 {
     /* The next free byte. A pool ends at a multiple of its size. */

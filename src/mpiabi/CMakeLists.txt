@@ -1,0 +1,1 @@
+sonde_library(mpiabi ${CMAKE_DL_LIBS})

@@ -1,0 +1,94 @@
+#include "mpiabi/mpiabi.h"
+
+#include <dlfcn.h>
+
+static const struct mpiabi standard = {
+    .name = "standard",
+    .handle_bytes = sizeof(void *),
+    .status_bytes = 32,
+    .source_offset = 0,
+    .tag_offset = 4,
+    .comm_world = 0x101,
+    .byte = 0x247,
+    .no_op = 0x3d,
+    .in_place = 1,
+    .status_ignore = 0,
+    .any_source = -1,
+    .proc_null = -3,
+    .root = -4,
+    .undefined = -32766,
+    .cart = 211,
+    .graph = 212,
+    .dist_graph = 213,
+};
+
+/* Its handles are the addresses of variables. */
+static const struct mpiabi open_mpi = {
+    .name = "Open MPI",
+    .handle_bytes = sizeof(void *),
+    .status_bytes = 24,
+    .source_offset = 0,
+    .tag_offset = 4,
+    .in_place = 1,
+    .status_ignore = 0,
+    .any_source = -1,
+    .proc_null = -2,
+    .root = -4,
+    .undefined = -32766,
+    .cart = 1,
+    .graph = 2,
+    .dist_graph = 3,
+};
+
+/* Shared by Intel MPI and the other descendants of MPICH. */
+static const struct mpiabi mpich = {
+    .name = "MPICH",
+    .handle_bytes = sizeof(int),
+    .status_bytes = 20,
+    .source_offset = 8,
+    .tag_offset = 12,
+    .comm_world = 0x44000000,
+    .byte = 0x4c00010d,
+    .no_op = 0x5800000e,
+    .in_place = UINTPTR_MAX,
+    .status_ignore = 1,
+    .any_source = -2,
+    .proc_null = -1,
+    .root = -3,
+    .undefined = -32766,
+    .cart = 2,
+    .graph = 1,
+    .dist_graph = 3,
+};
+
+/* A program that names one of the library's variables holds the copy that is in use. */
+static mpiabi_handle variable(void *scope, const char *name)
+{
+    void *copy = dlsym(RTLD_DEFAULT, name);
+    return (mpiabi_handle)(copy ? copy : dlsym(scope, name));
+}
+
+/* A library that has this call but an ABI of its own answers -1. */
+static bool is_standard(void *scope)
+{
+    int (*get_version)(int *major, int *minor) = dlsym(scope, "PMPI_Abi_get_version");
+    int major, minor;
+    return get_version && get_version(&major, &minor) == 0 && major == 1;
+}
+
+bool mpiabi_identify(void *scope, struct mpiabi *abi)
+{
+    if (is_standard(scope)) {
+        *abi = standard;
+    } else if (dlsym(scope, "ompi_mpi_comm_world")) {
+        *abi = open_mpi;
+        abi->comm_world = variable(scope, "ompi_mpi_comm_world");
+        abi->byte = variable(scope, "ompi_mpi_byte");
+        abi->no_op = variable(scope, "ompi_mpi_op_no_op");
+    } else if (dlsym(scope, "MPIR_Dup_fn")) {
+        *abi = mpich;
+    } else {
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,49 @@
+/* What a program built without mpi.h must know to talk to an MPI library: how wide its handles are,
+ * how its statuses are laid out, and what its constants are. Needs libc alone. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* A handle, whether the library's is an int or a pointer, with its unused bits clear. */
+typedef uintptr_t mpiabi_handle;
+
+/* Has room for any library's MPI_Status. */
+struct mpiabi_status {
+    uint64_t words[4];
+};
+
+/* Most fields are the constant of the same name in the library's mpi.h. */
+struct mpiabi {
+    const char *name;
+    size_t handle_bytes; /* of all but MPI_File, which is always a pointer */
+    size_t status_bytes, source_offset, tag_offset;
+    mpiabi_handle comm_world, byte, no_op;
+    uintptr_t in_place;
+    uintptr_t status_ignore; /* MPI_STATUSES_IGNORE too */
+    int any_source, proc_null, root, undefined;
+    int cart, graph, dist_graph;
+};
+
+/* Describes the MPI library that dlsym finds in `scope`, or returns false if there is none or its
+ * ABI is unknown. MPI need not have been started. */
+bool mpiabi_identify(void *scope, struct mpiabi *abi);
+
+/* The handle in an argument that was taken as a machine word. */
+static inline mpiabi_handle mpiabi_handle_of(const struct mpiabi *abi, uintptr_t word)
+{
+    return abi->handle_bytes == sizeof(uint32_t) ? (uint32_t)word : word;
+}
+
+static inline mpiabi_handle mpiabi_handle_at(const struct mpiabi *abi, const void *handles,
+                                             size_t index)
+{
+    return abi->handle_bytes == sizeof(uint32_t) ? ((const uint32_t *)handles)[index]
+                                                 : ((const uintptr_t *)handles)[index];
+}
+
+static inline int mpiabi_status_source(const struct mpiabi *abi, const void *status)
+{
+    return *(const int *)((const char *)status + abi->source_offset);
+}

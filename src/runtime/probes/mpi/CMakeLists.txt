@@ -1,0 +1,1 @@
+sonde_preloaded(mpi . sonde-runtime sonde_mpiabi)

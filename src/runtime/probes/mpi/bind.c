@@ -1,0 +1,165 @@
+/* Most programs link to MPI, and the next definition serves all callers. One that loads MPI
+ * privately, as Python does, hides it from RTLD_NEXT; there each calling module gets the definition
+ * among its own dependencies, since another module may bring serial stubs of the same names. */
+#include "runtime/probes/mpi/bind.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/macros.h"
+#include "runtime/probes/mpi/library.h"
+#include "runtime/probes/mpi/shapes.h"
+
+struct module {
+    uintptr_t start, end;
+    char path[PATH_MAX];
+};
+
+/* For the module that holds `address`, or without one for that after `skipped` others. */
+struct search {
+    uintptr_t address;
+    size_t skipped;
+    struct module *found;
+};
+
+static int visit_module(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct search *search = context;
+    uintptr_t start = UINTPTR_MAX, end = 0;
+    for (size_t i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD) {
+            start = MIN(start, info->dlpi_addr + segment->p_vaddr);
+            end = MAX(end, info->dlpi_addr + segment->p_vaddr + segment->p_memsz);
+        }
+    }
+    if (search->address ? search->address < start || search->address >= end : search->skipped--)
+        return 0;
+    search->found->start = start;
+    search->found->end = end;
+    snprintf(search->found->path, sizeof search->found->path, "%s", info->dlpi_name);
+    return 1;
+}
+
+static bool is_ours(const void *address)
+{
+    Dl_info theirs, ours;
+    return dladdr(address, &theirs) && dladdr(&mpi_library, &ours) &&
+           theirs.dli_fbase == ours.dli_fbase;
+}
+
+/* Keeps the library loaded for as long as we may call into it. */
+static void pin(const void *address)
+{
+    Dl_info info;
+    if (dladdr(address, &info))
+        dlopen(info.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+/* Sets the function, and returns through `known` whether it belongs to mpi_library. */
+static bool look_in(void *scope, const char *name, struct mpi_binding *binding, bool *known)
+{
+    void *function = dlsym(scope, name);
+    if (!function || is_ours(function))
+        return false;
+    pin(function);
+    binding->function = function;
+    *known = mpi_library_adopt(scope);
+    return true;
+}
+
+static bool look_in_module(const struct module *module, const char *name,
+                           struct mpi_binding *binding, bool *known)
+{
+    void *scope = *module->path ? dlopen(module->path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    if (!scope)
+        return false;
+    bool found = look_in(scope, name, binding, known);
+    dlclose(scope);
+    return found;
+}
+
+/* Not inlined, so that only those who need a path on their stack get it. */
+__attribute__((noinline)) static bool look_privately(const char *name, const void *caller,
+                                                     struct mpi_binding *binding, bool *known)
+{
+    struct module module;
+    if (dl_iterate_phdr(visit_module, &(struct search){(uintptr_t)caller, 0, &module})) {
+        binding->callers_start = module.start;
+        binding->callers_size = module.end - module.start;
+        if (look_in_module(&module, name, binding, known))
+            return true;
+    }
+    /* After a tail call, or from generated code, the return address is in no module that knows. */
+    for (size_t i = 0; dl_iterate_phdr(visit_module, &(struct search){0, i, &module}); i++) {
+        if (look_in_module(&module, name, binding, known))
+            return true;
+    }
+    return false;
+}
+
+static mpi_shape *shape_without_abi(const struct mpi_binding *binding, mpi_shape *shape)
+{
+    const uint8_t *places = binding->places;
+    if (shape == mpi_overhead || shape == mpi_abort)
+        return shape;
+    if (shape == mpi_test || shape == mpi_poll || places[FLAG])
+        return mpi_poll;
+    bool has_data = places[SEND_TYPE] || places[SEND_TYPES] || places[RECEIVE_TYPE];
+    return shape == mpi_start || (has_data && !places[NEW_PERSISTENT]) ? mpi_unsized : mpi_timed;
+}
+
+static void describe(struct mpi_binding *binding, const struct mpi_entry *entry, bool known)
+{
+    struct mpi_signature *signature = entry->signature;
+    binding->arity = signature->arity;
+    binding->large_counts = entry->large_counts;
+    for (uint8_t i = 0; i < signature->arity; i++)
+        binding->places[signature->roles[i]] = i + 1;
+    binding->shape = known ? signature->shape : shape_without_abi(binding, signature->shape);
+    if (binding->shape == mpi_unsized)
+        probe_count_trouble(SPOOL_UNKNOWN_MPI);
+
+    struct probe_label *label = binding->label = &signature->label;
+    bool overhead = signature->shape == mpi_overhead || signature->shape == mpi_abort;
+    label->time_kind = overhead ? RAW_TIME_OVERHEAD : RAW_TIME_SPIN;
+    label->code = known ? (void *)mpi_library.comm_rank : binding->function;
+}
+
+static const struct mpi_binding *publish(struct mpi_entry *entry, const struct mpi_binding *found)
+{
+    struct mpi_binding *binding = probe_alloc(sizeof *binding);
+    if (!binding)
+        return NULL;
+    memcpy(binding, found, sizeof *binding);
+    /* At the end, so that earlier callers keep what they were bound to. */
+    struct mpi_binding *_Atomic *link = &entry->bindings;
+    for (struct mpi_binding *last = NULL; !atomic_compare_exchange_strong(link, &last, binding);
+         last = NULL)
+        link = &last->next;
+    return binding;
+}
+
+const struct mpi_binding *mpi_bind(struct mpi_entry *entry, const void *caller)
+{
+    int kept_errno = errno;
+    char name[64];
+    snprintf(name, sizeof name, "%s%s%s", entry->profiling_name ? "P" : "",
+             entry->signature->label.text, entry->large_counts ? "_c" : "");
+    struct mpi_binding binding = {.callers_size = UINTPTR_MAX};
+    bool known = false;
+    bool found = look_in(RTLD_NEXT, name, &binding, &known) ||
+                 look_privately(name, caller, &binding, &known);
+    if (found)
+        describe(&binding, entry, known);
+    else
+        probe_count_trouble(SPOOL_MISSING_MPI);
+    dlerror(); /* our failed look-ups are not the program's */
+    errno = kept_errno;
+    return found ? publish(entry, &binding) : NULL;
+}

@@ -1,0 +1,96 @@
+#include "runtime/probes/mpi/handles.h"
+
+#include <sched.h>
+#include <string.h>
+
+enum {
+    BUCKET_BITS = 12
+};
+
+/* MPI uses its handles again and again, so each bucket keeps its own spare records, and threads
+ * share no lock. */
+static struct bucket {
+    atomic_bool locked;
+    struct mpi_record *_Atomic newest;
+    struct mpi_record *spare;
+} buckets[1 << BUCKET_BITS];
+
+_Atomic uint64_t mpi_records_added;
+
+static struct bucket *bucket_of(mpiabi_handle handle)
+{
+    return &buckets[handle * 0x9e3779b97f4a7c15U >> (64 - BUCKET_BITS)];
+}
+
+static void lock(struct bucket *bucket)
+{
+    while (atomic_exchange_explicit(&bucket->locked, true, memory_order_acquire))
+        sched_yield();
+}
+
+static void unlock(struct bucket *bucket)
+{
+    atomic_store_explicit(&bucket->locked, false, memory_order_release);
+}
+
+static struct mpi_record *newest(struct bucket *bucket)
+{
+    return atomic_load_explicit(&bucket->newest, memory_order_relaxed);
+}
+
+static void set_newest(struct bucket *bucket, struct mpi_record *record)
+{
+    atomic_store_explicit(&bucket->newest, record, memory_order_relaxed);
+}
+
+bool mpi_record_add(enum mpi_kind kind, mpiabi_handle handle, const struct mpi_record *contents)
+{
+    struct bucket *bucket = bucket_of(handle);
+    lock(bucket);
+    struct mpi_record *record = bucket->spare;
+    if (record)
+        bucket->spare = record->next;
+    else
+        record = probe_alloc(sizeof *record);
+    if (record) {
+        memcpy(record, contents, offsetof(struct mpi_record, kind));
+        record->kind = kind;
+        record->handle = handle;
+        record->moment = atomic_fetch_add_explicit(&mpi_records_added, 1, memory_order_relaxed) + 1;
+        record->next = newest(bucket);
+        set_newest(bucket, record);
+    }
+    unlock(bucket);
+    return record;
+}
+
+struct mpi_record *mpi_record_find(enum mpi_kind kind, mpiabi_handle handle, uint64_t moment)
+{
+    struct bucket *bucket = bucket_of(handle);
+    if (!newest(bucket))
+        return NULL;
+    lock(bucket);
+    struct mpi_record *record = newest(bucket);
+    while (record && (record->handle != handle || record->kind != kind || record->moment > moment))
+        record = record->next;
+    unlock(bucket);
+    return record;
+}
+
+void mpi_record_remove(struct mpi_record *record)
+{
+    struct bucket *bucket = bucket_of(record->handle);
+    lock(bucket);
+    struct mpi_record *before = NULL, *found = newest(bucket);
+    for (; found && found != record; found = found->next)
+        before = found;
+    if (found) {
+        if (before)
+            before->next = record->next;
+        else
+            set_newest(bucket, record->next);
+        record->next = bucket->spare;
+        bucket->spare = record;
+    }
+    unlock(bucket);
+}

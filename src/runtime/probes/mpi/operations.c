@@ -1,0 +1,107 @@
+#include "runtime/probes/mpi/operations.h"
+
+#include "runtime/probes/mpi/groups.h"
+#include "runtime/probes/mpi/library.h"
+
+static void read_status(const struct mpi_operation *operation, const void *status,
+                        struct mpi_transfer *transfer)
+{
+    transfer->received_bytes = mpi_status_bytes(status);
+    if (operation->senders)
+        transfer->source =
+            mpi_group_peer(operation->senders, mpiabi_status_source(&mpi_library.abi, status));
+}
+
+static bool is_cancelled(const void *status)
+{
+    int cancelled = 0;
+    mpi_library.test_cancelled(status, &cancelled);
+    return cancelled;
+}
+
+void mpi_operation_start(const struct mpi_call *call, struct mpi_record *record,
+                         uint64_t duration_ns)
+{
+    struct mpi_transfer known = record->operation.transfer;
+    record->active = record->operation.awaited != MPI_AWAITS_NOTHING;
+    if (record->active) {
+        known.motions &= MPI_SENDS;
+        if (known.motions)
+            duration_ns /= 2;
+        record->origin = call->origin;
+        record->duration_ns = duration_ns;
+    }
+    if (known.motions)
+        mpi_sum_transfer(call, call->origin, &known, duration_ns);
+}
+
+static void discard(struct mpi_record *record)
+{
+    if (record->operation.senders)
+        mpi_group_release(record->operation.senders);
+    mpi_record_remove(record);
+}
+
+void mpi_operation_complete(const struct mpi_call *call, struct mpi_record *record,
+                            const void *status)
+{
+    const struct mpi_operation *operation = &record->operation;
+    if (record->active && !(operation->awaited == MPI_AWAITS_MESSAGE && is_cancelled(status))) {
+        struct mpi_transfer received = {operation->transfer.motions & ~MPI_SENDS,
+                                        .source = operation->transfer.source};
+        read_status(operation, status, &received);
+        mpi_sum_transfer(call, record->origin, &received, record->duration_ns);
+    }
+    record->active = false;
+    if (!record->persistent)
+        discard(record);
+}
+
+void mpi_operation_abandon(const struct mpi_call *call, struct mpi_record *record)
+{
+    if (record->active)
+        mpi_sum_unsized(call->thread, record->origin);
+    discard(record);
+}
+
+/* Until a later call starts or completes it. */
+static bool keep(const struct mpi_call *call, const struct mpi_record *record)
+{
+    enum mpi_role role = record->persistent ? NEW_PERSISTENT : NEW_REQUEST;
+    bool kept = mpi_has(call, role)
+                    ? mpi_record_add(MPI_KIND_REQUEST, mpi_handle_behind(call, role), record)
+                    : mpi_record_add(MPI_KIND_FILE, mpi_argument(call, OPEN_FILE), record);
+    if (kept && record->operation.senders)
+        mpi_group_hold(record->operation.senders);
+    return kept;
+}
+
+static bool account(const struct mpi_call *call, mpi_describer *describe, const void *status)
+{
+    struct mpi_record record;
+    struct mpi_operation *operation = &record.operation;
+    *operation = (struct mpi_operation){0};
+    if (!describe(call, operation))
+        return false;
+    if (status) {
+        if (operation->awaited)
+            read_status(operation, status, &operation->transfer);
+        mpi_sum_transfer(call, call->origin, &operation->transfer, call->duration_ns);
+        return true;
+    }
+    record.active = false;
+    record.persistent = mpi_has(call, NEW_PERSISTENT);
+    if (!record.persistent)
+        mpi_operation_start(call, &record, call->duration_ns);
+    return !(record.persistent || record.active) || keep(call, &record);
+}
+
+int mpi_operate(struct mpi_call *call, mpi_describer *describe)
+{
+    struct mpiabi_status spare;
+    const void *status = mpi_keep_status(call, &spare);
+    int result = mpi_invoke(call);
+    if (result != MPI_DONE || !account(call, describe, status))
+        mpi_sum_unsized(call->thread, call->origin);
+    return result;
+}

@@ -1,0 +1,56 @@
+#include "runtime/probes/mpi/polls.h"
+
+#include "base/macros.h"
+
+enum {
+    /* From the end of one poll to that of the next. For slower ones, the clock costs little. */
+    CLOSE_NS = 2000,
+    CLOSE_COUNT_TO_SKIP = 8,
+    /* Skipped polls that took this long hid something, and nothing tells whether it was in MPI. */
+    SURPRISE_NS = 4 * MPI_POLLS_SKIPPED * CLOSE_NS,
+    /* All polls are then timed for this many times as long, which bounds the share in doubt. */
+    CAUTION_FACTOR = 20,
+};
+
+__thread struct mpi_poll_run mpi_poll_runs[MPI_POLL_RUNS];
+
+/* Credits the skipped polls, which all ended by `now_ns`, with the time that they must have taken.
+ */
+static void settle(struct mpi_poll_run *run, struct spool_row *row, uint64_t now_ns)
+{
+    uint64_t span_ns = now_ns > run->timed_end_ns ? now_ns - run->timed_end_ns : 0;
+    row->values[RAW_SUM_TIME_NS] += MIN((uint64_t)run->skipped * run->typical_ns, span_ns);
+    if (span_ns > SURPRISE_NS)
+        run->exact_until_ns = now_ns + CAUTION_FACTOR * span_ns;
+    run->skipped = run->skips_left = 0;
+}
+
+void mpi_end_poll_run(struct mpi_call *call, struct mpi_poll_run *run)
+{
+    uint64_t now_ns = probe_now_ns(call->thread);
+    settle(run, call->row, now_ns);
+    run->timed_end_ns = now_ns;
+}
+
+int mpi_time_poll(struct mpi_call *call, struct mpi_poll_run *run)
+{
+    if (run->row != call->row)
+        *run = (struct mpi_poll_run){call->row};
+    struct probe_call timed;
+    probe_enter(&timed, call->thread, call->site, call->row);
+    int result = mpi_forward(call->binding, call->words);
+    uint64_t end_ns = probe_leave(&timed);
+    call->duration_ns = end_ns - timed.start_ns;
+
+    bool fruitless = mpi_poll_found_nothing(call, result);
+    bool close = end_ns - run->timed_end_ns < (run->skipped + 1U) * (uint64_t)CLOSE_NS;
+    if (fruitless && call->duration_ns < CLOSE_NS)
+        run->typical_ns = (uint16_t)call->duration_ns;
+    if (run->skipped)
+        settle(run, call->row, timed.start_ns);
+    run->timed_end_ns = end_ns;
+    run->close_count = close ? MIN(run->close_count + 1, CLOSE_COUNT_TO_SKIP) : 0;
+    if (fruitless && run->close_count == CLOSE_COUNT_TO_SKIP && end_ns >= run->exact_until_ns)
+        run->skips_left = MPI_POLLS_SKIPPED;
+    return result;
+}

@@ -1,0 +1,55 @@
+/* Times calls that ask whether something has happened, and return at once if not.
+ *
+ * A program may make many millions of them a second, and reading the clock twice would double their
+ * cost. So while they follow each other closely at one site and find nothing, only one in
+ * MPI_POLLS_SKIPPED + 1 is timed, and stands for the others. All are counted. */
+#pragma once
+
+#include "runtime/probes/mpi/call.h"
+
+enum {
+    MPI_POLLS_SKIPPED = 63,
+    MPI_POLL_RUNS = 8,
+};
+
+/* The recent polls of one thread at one site. */
+struct mpi_poll_run {
+    const struct spool_row *row;
+    uint16_t skips_left, skipped;
+    uint16_t close_count; /* timed polls in a row that came soon after the one before */
+    uint16_t typical_ns;
+    uint64_t timed_end_ns;
+    uint64_t exact_until_ns;
+};
+
+extern __thread struct mpi_poll_run mpi_poll_runs[MPI_POLL_RUNS]
+    __attribute__((visibility("hidden")));
+
+static inline bool mpi_poll_found_nothing(const struct mpi_call *call, int result)
+{
+    const int *found = mpi_pointer(call, mpi_has(call, FLAG) ? FLAG : DONE_COUNT);
+    return result == MPI_DONE && !*found;
+}
+
+int mpi_time_poll(struct mpi_call *call, struct mpi_poll_run *run);
+void mpi_end_poll_run(struct mpi_call *call, struct mpi_poll_run *run);
+
+/* Like mpi_invoke, for a call with a FLAG or a DONE_COUNT. */
+static inline int mpi_invoke_poll(struct mpi_call *call)
+{
+    struct spool_row *row = call->row;
+    struct mpi_poll_run *run = &mpi_poll_runs[row->number % MPI_POLL_RUNS];
+    if (run->row != row || !run->skips_left)
+        return mpi_time_poll(call, run);
+    run->skips_left--;
+    run->skipped++;
+    struct probe_thread *thread = call->thread;
+    probe_stand(thread, (struct spool_stand){SPOOL_UNTIMED, call->site->inside, row->number},
+                call->site->caller.frame);
+    int result = mpi_forward(call->binding, call->words);
+    probe_stand(thread, (struct spool_stand){0}, NULL);
+    row->values[RAW_SUM_COUNT]++;
+    if (!mpi_poll_found_nothing(call, result))
+        mpi_end_poll_run(call, run);
+    return result;
+}

@@ -1,0 +1,140 @@
+/* The calls that start, complete and free requests. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/probes/mpi/library.h"
+#include "runtime/probes/mpi/operations.h"
+#include "runtime/probes/mpi/polls.h"
+#include "runtime/probes/mpi/shapes.h"
+
+enum {
+    REQUESTS_ON_STACK = 32
+};
+
+/* The requests as they were before a call that may replace them with MPI_REQUEST_NULL. */
+struct snapshot {
+    size_t count;
+    const void *handles;
+    uint64_t moment;
+};
+
+/* 0 for arguments that MPI will refuse. */
+static size_t request_count(const struct mpi_call *call)
+{
+    int count = mpi_has(call, REQUEST_COUNT) ? mpi_int(call, REQUEST_COUNT) : 1;
+    return count > 0 && mpi_pointer(call, REQUESTS) ? (size_t)count : 0;
+}
+
+static struct mpi_record *find_request(const void *handles, size_t index, uint64_t moment)
+{
+    return mpi_record_find(MPI_KIND_REQUEST, mpiabi_handle_at(&mpi_library.abi, handles, index),
+                           moment);
+}
+
+int mpi_start(struct mpi_call *call)
+{
+    int result = mpi_invoke(call);
+    size_t count = result == MPI_DONE ? request_count(call) : 0;
+    for (size_t i = 0; i < count; i++) {
+        struct mpi_record *record = find_request(mpi_pointer(call, REQUESTS), i, MPI_LATEST);
+        if (record)
+            mpi_operation_start(call, record, call->duration_ns / count);
+    }
+    return result;
+}
+
+int mpi_free_request(struct mpi_call *call)
+{
+    struct mpi_record *record =
+        request_count(call) ? find_request(mpi_pointer(call, REQUESTS), 0, MPI_LATEST) : NULL;
+    if (record)
+        mpi_operation_abandon(call, record);
+    return mpi_invoke(call);
+}
+
+/* After an error, statuses tell nothing certain, but the handles show which requests are gone. */
+static void abandon_freed(const struct mpi_call *call, const struct snapshot *before)
+{
+    const struct mpiabi *abi = &mpi_library.abi;
+    for (size_t i = 0; i < before->count; i++) {
+        if (mpiabi_handle_at(abi, before->handles, i) ==
+            mpiabi_handle_at(abi, mpi_pointer(call, REQUESTS), i))
+            continue;
+        struct mpi_record *record = find_request(before->handles, i, before->moment);
+        if (record)
+            mpi_operation_abandon(call, record);
+    }
+}
+
+static void complete_done(const struct mpi_call *call, const struct snapshot *before)
+{
+    const int *indices = mpi_pointer(call, INDICES), *done_count = mpi_pointer(call, DONE_COUNT);
+    bool several = mpi_has(call, STATUSES);
+    const char *status = mpi_pointer(call, several ? STATUSES : STATUS);
+    /* The count or the index is MPI_UNDEFINED, which is negative, if no request was active. */
+    int count = done_count ? *done_count : several ? (int)before->count : 1;
+    for (int i = 0; i < count; i++, status += mpi_library.abi.status_bytes) {
+        size_t index = (size_t)(indices ? indices[i] : i);
+        struct mpi_record *record =
+            index < before->count ? find_request(before->handles, index, before->moment) : NULL;
+        if (record)
+            mpi_operation_complete(call, record, status);
+    }
+}
+
+/* `handles` and `statuses` have room for all the requests. */
+__attribute__((always_inline)) static inline int complete_with(struct mpi_call *call, bool polls,
+                                                               size_t count, void *handles,
+                                                               struct mpiabi_status *statuses)
+{
+    const struct mpiabi *abi = &mpi_library.abi;
+    struct snapshot before = {count, handles, mpi_moment()};
+    memcpy(handles, mpi_pointer(call, REQUESTS), count * abi->handle_bytes);
+    enum mpi_role role = mpi_has(call, STATUS) ? STATUS : STATUSES;
+    if (mpi_argument(call, role) == abi->status_ignore)
+        mpi_replace(call, role, statuses);
+
+    int result = polls ? mpi_invoke_poll(call) : mpi_invoke(call);
+    if (result != MPI_DONE)
+        abandon_freed(call, &before);
+    else if (!polls || !mpi_poll_found_nothing(call, result))
+        complete_done(call, &before);
+    return result;
+}
+
+__attribute__((noinline)) static int complete_many(struct mpi_call *call, bool polls, size_t count)
+{
+    struct mpiabi_status *statuses =
+        count ? malloc(count * (sizeof *statuses + sizeof(mpi_word))) : NULL;
+    if (statuses) {
+        int result = complete_with(call, polls, count, statuses + count, statuses);
+        free(statuses);
+        return result;
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct mpi_record *record = find_request(mpi_pointer(call, REQUESTS), i, MPI_LATEST);
+        if (record)
+            mpi_operation_abandon(call, record);
+    }
+    return mpi_invoke(call);
+}
+
+__attribute__((always_inline)) static inline int complete(struct mpi_call *call, bool polls)
+{
+    size_t count = request_count(call);
+    if (!count || count > REQUESTS_ON_STACK)
+        return complete_many(call, polls, count);
+    mpi_word handles[REQUESTS_ON_STACK];
+    struct mpiabi_status statuses[REQUESTS_ON_STACK];
+    return complete_with(call, polls, count, handles, statuses);
+}
+
+int mpi_wait(struct mpi_call *call)
+{
+    return complete(call, false);
+}
+
+int mpi_test(struct mpi_call *call)
+{
+    return complete(call, true);
+}

@@ -1,0 +1,22 @@
+/* The ways in which calls are accounted for. Each asks MPI about an argument only after the call
+ * has accepted it, so that a faulty program meets the same error as without us. */
+#pragma once
+
+#include "runtime/probes/mpi/call.h"
+
+/* intercept.c: calls that move no data */
+mpi_shape mpi_timed, mpi_overhead, mpi_abort, mpi_poll, mpi_free_group;
+/* For calls that move data in a library whose ABI is unknown. */
+mpi_shape mpi_unsized;
+
+/* transfers.c */
+mpi_shape mpi_messages, mpi_partitioned, mpi_match, mpi_matched;
+mpi_shape mpi_one_sided, mpi_atomic, mpi_file, mpi_end_read;
+
+/* collectives.c */
+mpi_shape mpi_broadcast, mpi_reduce, mpi_allreduce, mpi_exclusive_scan, mpi_reduce_scatter;
+mpi_shape mpi_gather, mpi_scatter, mpi_allgather, mpi_alltoall;
+mpi_shape mpi_neighbor_allgather, mpi_neighbor_alltoall;
+
+/* requests.c */
+mpi_shape mpi_start, mpi_wait, mpi_test, mpi_free_request;

@@ -1,0 +1,79 @@
+#include "runtime/probes/mpi/sums.h"
+
+#include "base/macros.h"
+#include "runtime/probes/mpi/groups.h"
+
+/* The values of the three families, as store/facts.h describes them. */
+enum {
+    CALL_SENT_BYTES = RAW_SUM_COUNT + 1,
+    CALL_RECEIVED_BYTES,
+    CALL_UNSIZED_COUNT,
+
+    SIZE_BYTES = RAW_SUM_COUNT + 1,
+
+    PEER_STARTED = 0, /* a count, then bytes */
+    PEER_ARRIVED = 2,
+};
+
+static uint64_t *call_values(struct probe_thread *thread, struct mpi_origin origin)
+{
+    return probe_row(thread, RAW_SUMS_MPI_CALLS, origin.stack, origin.key, 0, 0)->values;
+}
+
+static void sum_size(struct probe_thread *thread, struct mpi_origin origin, uint64_t size_bytes,
+                     uint64_t duration_ns)
+{
+    uint64_t bits = size_bytes ? 64 - __builtin_clzll(size_bytes) : 0;
+    uint64_t *values =
+        probe_row(thread, RAW_SUMS_MPI_SIZES, origin.stack, origin.key, bits, 0)->values;
+    values[RAW_SUM_TIME_NS] += duration_ns;
+    values[RAW_SUM_COUNT]++;
+    values[SIZE_BYTES] += size_bytes;
+}
+
+static void sum_pair(struct probe_thread *thread, struct mpi_origin origin, mpi_peer sender,
+                     mpi_peer receiver, size_t first_value, uint64_t size_bytes)
+{
+    uint64_t *values =
+        probe_row(thread, RAW_SUMS_MPI_PEERS, origin.stack, sender, receiver, 0)->values;
+    values[first_value]++;
+    values[first_value + 1] += size_bytes;
+}
+
+void mpi_sum_transfer(const struct mpi_call *call, struct mpi_origin origin,
+                      const struct mpi_transfer *transfer, uint64_t duration_ns)
+{
+    if (!origin.counted || !transfer->motions)
+        return;
+    struct probe_thread *thread = call->thread;
+    bool is_own = origin.stack == call->origin.stack && origin.key == call->origin.key &&
+                  call->origin.counted;
+    uint64_t *values = is_own ? call->row->values : call_values(thread, origin);
+    values[CALL_SENT_BYTES] += transfer->sent_bytes;
+    values[CALL_RECEIVED_BYTES] += transfer->received_bytes;
+    if (transfer->motions & MPI_IN_BULK) {
+        sum_size(thread, origin, MAX(transfer->sent_bytes, transfer->received_bytes), duration_ns);
+        return;
+    }
+
+    bool out = transfer->motions & MPI_SENDS, in = transfer->motions & ~MPI_SENDS;
+    mpi_peer own = mpi_own_peer();
+    if (out && in)
+        duration_ns /= 2;
+    if (out) {
+        sum_size(thread, origin, transfer->sent_bytes, duration_ns);
+        sum_pair(thread, origin, own, transfer->destination, PEER_STARTED, transfer->sent_bytes);
+    }
+    if (in) {
+        sum_size(thread, origin, transfer->received_bytes, duration_ns);
+        sum_pair(thread, origin, transfer->source, own,
+                 transfer->motions & MPI_FETCHES ? PEER_STARTED : PEER_ARRIVED,
+                 transfer->received_bytes);
+    }
+}
+
+void mpi_sum_unsized(struct probe_thread *thread, struct mpi_origin origin)
+{
+    if (origin.counted)
+        call_values(thread, origin)[CALL_UNSIZED_COUNT]++;
+}
