@@ -1,6 +1,6 @@
 #include "advice/advice.h"
 
-#include "query/views.h"
+#include "query/balance.h"
 
 static bool explains(const struct advice_rule *cause, const struct advice_rule *rule)
 {
@@ -54,11 +54,10 @@ int advice_find(const struct query_result *result, struct advice_findings *findi
     CLEANUP(query_scope_deinit) struct query_scope scope;
     query_scope_init(&scope, &query_cpu_family, &request, &words, &whole);
 
-    const struct store_run *times = &result->store->run;
     struct advice_case run = {
         .store = result->store,
         .scope = &scope,
-        .elapsed_s = (double)(times->elapsed_ns - MIN(times->paused_ns, times->elapsed_ns)) / 1e9,
+        .elapsed_s = query_measured_s(&result->store->run),
         .arena = arena,
         .findings = findings,
     };
@@ -82,6 +81,7 @@ static int build(const struct query_scope *scope, struct query_table *table, str
         {"Estimated Gain", QUERY_SECONDS, QUERY_METRIC, .additive = true},
         {"Action", QUERY_TEXT, QUERY_DETAIL},
     };
+    table->shape = QUERY_RECORDS;
     for (size_t i = 0; i < LENGTH(columns); i++)
         query_table_add_column(table, columns[i]);
 

@@ -20,8 +20,9 @@ bool advice_matters(const struct advice_case *run, double gain_s)
 int advice_sum(const struct advice_case *run, const struct query_family *family,
                struct query_groupings groupings, struct query_sums *sums, struct error *error)
 {
-    struct query_scope scope = *run->scope;
-    scope.family = family;
+    const struct query_scope *whole = run->scope;
+    CLEANUP(query_scope_deinit) struct query_scope scope;
+    query_scope_init(&scope, family, whole->request, whole->words, whole->result);
     int status = query_sum(&scope, &groupings, sums, error);
     query_sums_sort(sums);
     return status;

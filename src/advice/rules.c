@@ -11,7 +11,9 @@
                     \
     /* Messages */  \
                     \
-    /* The work itself */
+    /* The work itself */ \
+    X(mpi_imbalance) \
+    X(unoptimized_build)
 /* clang-format on */
 
 #define DECLARE(name) extern const struct advice_rule advice_##name;

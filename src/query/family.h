@@ -35,3 +35,9 @@ struct query_family {
 };
 
 extern const struct query_family query_cpu_family;
+
+/* Its first metrics. */
+enum {
+    QUERY_CPU_NS,
+    QUERY_CPU_EFFECTIVE_NS,
+};

@@ -66,6 +66,26 @@ static size_t count_processes(const struct store *store)
     return processes.count;
 }
 
+/* An MPI library's own threads, and a wrapper script's, get far less than a 50th of the busiest
+ * thread of their rank. */
+static size_t count_working_threads(const struct store *store)
+{
+    CLEANUP(map_deinit) struct map ranks = {0};
+    VECTOR(uint64_t) busiest_ns = {0};
+    size_t count = 0;
+    for (int counting = 0; counting <= 1; counting++) {
+        vector_for_each (thread, &store->threads) {
+            int32_t rank = store->processes.items[thread->process].rank;
+            uint32_t number = map_add(&ranks, &rank, sizeof rank, NULL);
+            vector_extend(&busiest_ns, ranks.count);
+            busiest_ns.items[number] = MAX(busiest_ns.items[number], thread->cpu_ns);
+            count += counting && rank >= 0 && thread->cpu_ns > busiest_ns.items[number] / 50;
+        }
+    }
+    vector_deinit(&busiest_ns);
+    return count;
+}
+
 int query_overview(const struct query_result *result, struct query_overview *overview,
                    struct error *error)
 {
@@ -77,6 +97,10 @@ int query_overview(const struct query_result *result, struct query_overview *ove
     query_scope_init(&scope, &query_cpu_family, &request, &words, result);
     overview->rank_count = query_count_ranks(result->store);
     overview->process_count = count_processes(result->store);
+    overview->working_thread_count =
+        MAX(count_working_threads(result->store), overview->rank_count);
+    vector_for_each (thread, &result->store->threads)
+        overview->preempted_ns = MAX(overview->preempted_ns, thread->preempted_ns);
     query_scope_add_notes(&scope, &overview->summary);
     if (query_summary_view.build(&scope, &overview->summary, error) < 0)
         return -1;

@@ -16,6 +16,8 @@ struct query_hotspot {
 struct query_overview {
     uint64_t cpu_ns;
     size_t rank_count, process_count;
+    size_t working_thread_count; /* of the ranks, without helpers that hardly run */
+    uint64_t preempted_ns;       /* the longest that a thread was kept from a CPU */
     struct query_hotspot functions[QUERY_OVERVIEW_HOTSPOTS]; /* the costliest first */
     size_t function_count;
     struct query_hotspot module; /* the costliest; without a name if there is none */

@@ -11,13 +11,15 @@ int query_check(const struct query_view *view, const struct query_request *reque
 }
 
 static int build(const struct query_view *view, const struct query_request *request,
-                 const struct query_result *result, struct query_table *table, struct error *error)
+                 const struct query_result *result, bool compared, struct query_table *table,
+                 struct error *error)
 {
     CLEANUP(query_words_deinit) struct query_words words = {0};
     if (query_words_parse(&words, view, request, result->part, error) < 0)
         return -1;
     CLEANUP(query_scope_deinit) struct query_scope scope;
     query_scope_init(&scope, view->family, request, &words, result);
+    scope.compared = compared;
     table->title = view->name;
     if ((words.source_object.grouping ? query_build_listing : view->build)(&scope, table, error) <
         0)
@@ -32,8 +34,8 @@ static int compare(const struct query_view *view, const struct query_request *re
 {
     CLEANUP(query_table_deinit) struct query_table first = {0};
     CLEANUP(query_table_deinit) struct query_table second = {0};
-    if (build(view, request, &results[0], &first, error) < 0 ||
-        build(view, request, &results[1], &second, error) < 0)
+    if (build(view, request, &results[0], true, &first, error) < 0 ||
+        build(view, request, &results[1], true, &second, error) < 0)
         return -1;
     /* Rows that nothing else tells apart, such as a pool's threads, pair up by rank of cost. */
     if (query_arrange(&first, &(struct query_request){0}, error) < 0 ||
@@ -54,7 +56,8 @@ int query_run(const struct query_view *view, const struct query_request *request
     if (result_count != 1 && result_count != 2)
         return error_usage(error, "a report reads one result or compares two, not %zu.",
                            result_count);
-    if ((result_count == 1 ? build : compare)(view, request, results, table, error) < 0)
+    if ((result_count == 1 ? build(view, request, results, false, table, error)
+                           : compare(view, request, results, table, error)) < 0)
         return -1;
     return query_arrange(table, request, error);
 }

@@ -11,6 +11,7 @@ struct query_scope {
     const struct store *store;
     struct query_paths paths;
     struct query_filters *filters;
+    bool compared; /* its table will meet another result's, which must have the same columns */
     const void *context; /* a view's own, for its family's `adjust` */
 };
 

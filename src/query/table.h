@@ -74,6 +74,7 @@ enum query_shape {
     QUERY_TREE,    /* the first column is indented by depth */
     QUERY_LISTING, /* source or machine code, in its own order */
     QUERY_GRAPH,   /* functions at depth 0, each followed by its callers and callees at depth 1 */
+    QUERY_RECORDS, /* flat, with sentences too long for columns */
     QUERY_METRICS, /* level, name and value, as a tree */
 };
 

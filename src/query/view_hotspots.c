@@ -4,7 +4,7 @@
 static bool shows_spread(const struct query_scope *scope)
 {
     const struct query_words *words = scope->words;
-    return scope->store->spreads.count && words->groupings.count == 1 &&
+    return scope->store->spreads.count && !scope->compared && words->groupings.count == 1 &&
            words->groupings.items[0] == &query_by_function && !query_scope_is_partial(scope) &&
            !words->no_inlines && words->stack_mode == QUERY_ALL_FRAMES;
 }
@@ -32,10 +32,10 @@ static struct query_cell read_max_rank(const struct query_point *point, struct a
 }
 
 static const struct query_attribute spread_attributes[] = {
-    {"Rank Min", QUERY_SECONDS, read_min, .minor = true, .incidental = true},
-    {"Rank Mean", QUERY_SECONDS, read_mean, .incidental = true},
-    {"Rank Max", QUERY_SECONDS, read_max, .incidental = true},
-    {"Outlier Rank", QUERY_ID, read_max_rank, .incidental = true},
+    {"Rank Min", QUERY_SECONDS, read_min, .minor = true},
+    {"Rank Mean", QUERY_SECONDS, read_mean},
+    {"Rank Max", QUERY_SECONDS, read_max},
+    {"Outlier Rank", QUERY_ID, read_max_rank},
 };
 
 static int build(const struct query_scope *scope, struct query_table *table, struct error *error)

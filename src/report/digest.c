@@ -1,8 +1,11 @@
-/* The screen after `collect`: what ran, where its time went, how far to trust that, what next. */
-#include <inttypes.h>
+/* The screen after `collect`: what ran, where its time went, what to change, how far to trust that,
+ * and what next. */
+#include "report/digest.h"
 
+#include <ctype.h>
+
+#include "base/memory.h"
 #include "base/text.h"
-#include "query/overview.h"
 #include "report/format.h"
 #include "report/report.h"
 #include "report/shorten.h"
@@ -11,22 +14,24 @@ enum {
     NARROWEST_WIDTH = 50,
     USUAL_WIDTH = 80,
     WIDEST_WIDTH = 100,
-    NOTE_COUNT = 4,
-    /* With fewer samples, a share is uncertain by more than ten points. */
-    FEW_SAMPLES = 25,
+    /* With the shell's next prompt, a terminal of 24 lines. */
+    HEIGHT = 23,
+    SPLIT_BAR_WIDTH = 20,
+    PLACE_WIDTH = 56,
 };
 
-struct digest {
-    const struct query_result *result;
-    const struct store_run *run;
-    struct query_overview overview;
-    struct report_screen screen;
-    size_t width;
-    struct buffer line;
-    struct arena arena;
+/* How many items of each list are shown. */
+struct plan {
+    size_t findings, findings_with_evidence, hotspots, notes;
 };
 
-static const char *fitted(struct digest *digest, struct query_cell cell, size_t width)
+/* The first that fits the screen is taken. */
+static const struct plan plans[] = {
+    {3, 3, 5, 4}, {3, 3, 3, 4}, {3, 2, 3, 3}, {3, 1, 3, 3}, {2, 1, 3, 3},
+    {2, 1, 2, 2}, {1, 1, 2, 2}, {1, 1, 0, 2}, {1, 0, 0, 1},
+};
+
+const char *digest_fitted(struct digest *digest, struct query_cell cell, size_t width)
 {
     CLEANUP(buffer_deinit) struct buffer text = {0};
     report_add_value(&text, cell);
@@ -36,7 +41,7 @@ static const char *fitted(struct digest *digest, struct query_cell cell, size_t 
 
 static const char *value_of(struct digest *digest, struct query_cell cell)
 {
-    return fitted(digest, cell, digest->width);
+    return digest_fitted(digest, cell, digest->screen.width);
 }
 
 static struct query_cell metric(const struct digest *digest, const char *name)
@@ -73,94 +78,12 @@ static void write_heading(struct digest *digest, const char *title, const char *
 {
     const char *right =
         arena_format(&digest->arena, "  %s: %s", name, value_of(digest, metric(digest, name)));
-    size_t room = digest->width - MIN(strlen(right), digest->width);
-    title = fitted(digest, query_text(QUERY_TEXT, title), room);
+    size_t room = digest->screen.width - MIN(strlen(right), digest->screen.width);
+    title = digest_fitted(digest, query_text(QUERY_TEXT, title), room);
     add(digest, REPORT_STRONG, title);
     pad(digest, report_width(title), room);
     add(digest, REPORT_PLAIN, right);
     end_line(digest);
-}
-
-static const char *counted(struct digest *digest, uint64_t count, const char *one, const char *many)
-{
-    return arena_format(&digest->arena, "%" PRIu64 " %s", count, count == 1 ? one : many);
-}
-
-static const char *headline(struct digest *digest)
-{
-    const struct query_overview *overview = &digest->overview;
-    struct arena *arena = &digest->arena;
-    uint64_t threads = digest->run->thread_count;
-    const char *shape = counted(digest, threads, "thread", "threads");
-    if (overview->rank_count && threads % overview->rank_count == 0)
-        shape =
-            arena_format(arena, "%s x %s", counted(digest, overview->rank_count, "rank", "ranks"),
-                         counted(digest, threads / overview->rank_count, "thread", "threads"));
-    else if (overview->rank_count)
-        shape = arena_format(arena, "%s, %s",
-                             counted(digest, overview->rank_count, "rank", "ranks"), shape);
-    else if (overview->process_count > 1)
-        shape = arena_format(arena, "%zu processes, %s", overview->process_count, shape);
-    return arena_format(arena, "%s: %s on %s",
-                        fitted(digest, query_text(QUERY_SYMBOL, digest->run->program), 24), shape,
-                        counted(digest, digest->result->store->hosts.count, "node", "nodes"));
-}
-
-static double share(const struct digest *digest, uint64_t cpu_ns)
-{
-    return digest->overview.cpu_ns ? 100 * (double)cpu_ns / (double)digest->overview.cpu_ns : 0;
-}
-
-/* A sentence that ends in a name, which is shortened to keep it on one line. */
-static const char *ending_in(struct digest *digest, const char *start, const char *name)
-{
-    size_t room = digest->width - MIN(strlen(start) + 1, digest->width);
-    return arena_format(&digest->arena, "%s%s.", start,
-                        fitted(digest, query_text(QUERY_SYMBOL, name), MAX(room, 12)));
-}
-
-/* Whether this much time would give enough samples to judge by. */
-static bool is_long(const struct digest *digest, uint64_t time_ns)
-{
-    return time_ns > FEW_SAMPLES * digest->run->interval_ns;
-}
-
-static const char *verdict(struct digest *digest)
-{
-    const struct store_run *run = digest->run;
-    const struct query_overview *overview = &digest->overview;
-    struct arena *arena = &digest->arena;
-    uint64_t measured_ns = run->elapsed_ns - MIN(run->paused_ns, run->elapsed_ns);
-    if (!run->sample_count && run->paused_ns > measured_ns)
-        return "Took no samples: collection was paused.";
-    if (!digest->result->store->processes.count)
-        return "Was not measured: no process could be sampled.";
-    if (is_long(digest, run->missing_cpu_ns) && run->missing_cpu_ns > overview->cpu_ns)
-        return arena_format(arena, "Was mostly not measured: %s of its %s of CPU time is missing.",
-                            value_of(digest, query_seconds(run->missing_cpu_ns)),
-                            value_of(digest, query_seconds(run->kernel_cpu_ns)));
-    uint64_t used_ns = overview->cpu_ns + run->missing_cpu_ns;
-    if (is_long(digest, measured_ns) && used_ns < measured_ns / 2)
-        return arena_format(arena, "Mostly waits: it used a CPU for %.0f%% of the time.",
-                            100 * (double)used_ns / (double)measured_ns);
-    if ((run->sample_count < FEW_SAMPLES && !is_long(digest, overview->cpu_ns)) ||
-        !overview->function_count)
-        return arena_format(arena, "Too short to judge: it gave %s.",
-                            counted(digest, run->sample_count, "sample", "samples"));
-    const struct query_hotspot *top = &overview->functions[0];
-    if (share(digest, top->cpu_ns) >= 20)
-        return ending_in(
-            digest,
-            arena_format(arena, "Spends %.0f%% of its CPU time in ", share(digest, top->cpu_ns)),
-            top->name);
-    if (overview->module.name && share(digest, overview->module.cpu_ns) >= 50)
-        return ending_in(digest,
-                         arena_format(arena,
-                                      "Spreads %.0f%% of its CPU time over the functions of ",
-                                      share(digest, overview->module.cpu_ns)),
-                         overview->module.name);
-    return arena_format(arena, "Has no one hotspot: the largest takes %.0f%% of its CPU time.",
-                        share(digest, top->cpu_ns));
 }
 
 static void add_bar(struct digest *digest, double percent, size_t width)
@@ -174,14 +97,120 @@ static void add_bar(struct digest *digest, double percent, size_t width)
     add(digest, REPORT_FAINT, buffer_text(&part));
 }
 
-static void write_hotspots(struct digest *digest)
+/* A row of the split on the left, or of the efficiencies on the right. */
+struct gauge {
+    const char *name;
+    double percent;
+};
+
+struct gauges {
+    struct gauge items[5];
+    size_t count;
+};
+
+static void add_gauge(struct gauges *gauges, bool shown, const char *name, double percent)
+{
+    if (shown)
+        gauges->items[gauges->count++] = (struct gauge){name, percent};
+}
+
+static struct gauges split_of(const struct digest *digest)
+{
+    const struct query_balance *balance = &digest->balance;
+    double setup_percent = digest_elapsed_percent(digest, balance->setup_s);
+    struct gauges split = {0};
+    add_gauge(&split, true, "Compute", digest_elapsed_percent(digest, balance->compute_s));
+    add_gauge(&split, balance->has_mpi, "MPI", digest_elapsed_percent(digest, balance->mpi_s));
+    add_gauge(&split, balance->has_openmp, "OpenMP",
+              digest_elapsed_percent(digest, balance->openmp_s));
+    add_gauge(&split, setup_percent >= 1, "Setup", setup_percent);
+    return split;
+}
+
+static struct gauges efficiencies_of(const struct query_balance *balance)
+{
+    const struct query_efficiency *whole = &balance->whole;
+    struct gauges gauges = {0};
+    add_gauge(&gauges, true, "Parallel Efficiency:", 100 * whole->parallel);
+    add_gauge(&gauges, !balance->lacks_peers, "  Load Balance:", 100 * whole->load_balance);
+    add_gauge(&gauges, !balance->lacks_peers,
+              "  Communication Efficiency:", 100 * whole->communication);
+    return gauges;
+}
+
+static void write_balance(struct digest *digest)
+{
+    const struct query_balance *balance = &digest->balance;
+    bool is_parallel = balance->has_openmp ||
+                       (balance->has_mpi && (balance->ranks.count > 1 || balance->lacks_peers));
+    if (!is_parallel)
+        return;
+    struct gauges split = split_of(digest);
+    struct gauges efficiencies = efficiencies_of(balance);
+    bool has_bars = digest->screen.width >= USUAL_WIDTH;
+    for (size_t i = 0; i < MAX(split.count, efficiencies.count); i++) {
+        if (i < split.count) {
+            buffer_add_format(&digest->line, "  %-8s", split.items[i].name);
+            if (has_bars) {
+                add(digest, REPORT_PLAIN, " ");
+                add_bar(digest, split.items[i].percent, SPLIT_BAR_WIDTH);
+            }
+            buffer_add_format(&digest->line, " %3.0f%%", split.items[i].percent);
+        } else {
+            pad(digest, 0, strlen("  Compute  100%") + (has_bars ? 1 + SPLIT_BAR_WIDTH : 0));
+        }
+        pad(digest, 0, has_bars ? 6 : 2);
+        if (i < efficiencies.count)
+            buffer_add_format(&digest->line, "%-27s %3.0f%%", efficiencies.items[i].name,
+                              efficiencies.items[i].percent);
+        end_line(digest);
+    }
+    end_line(digest);
+}
+
+/* "Save about 3.6s in relax at jacobi.f90:88: share this work evenly. Rank 1 ..." */
+static const char *finding_text(struct digest *digest, const struct advice_finding *finding,
+                                bool with_evidence)
+{
+    struct arena *arena = &digest->arena;
+    const char *place = advice_place_text(digest->result->store, finding->place, arena);
+    place = digest_fitted(digest, query_text(QUERY_SYMBOL, place), PLACE_WIDTH);
+    char *action = arena_text(arena, finding->action);
+    if (*action && islower((unsigned char)action[1]))
+        *action = (char)tolower((unsigned char)*action);
+    const char *text =
+        arena_format(arena, "Save about %s%s%s: %s %s", advice_seconds(arena, finding->gain_s),
+                     *place ? " in " : "", place, action, with_evidence ? finding->evidence : "");
+    return digest_fitted(digest, query_text(QUERY_TEXT, text), 5 * digest->screen.width);
+}
+
+static void write_advice(struct digest *digest, const struct plan *plan)
+{
+    size_t count = MIN(digest->findings.count, plan->findings);
+    if (!count)
+        return;
+    add(digest, REPORT_STRONG, "What to change");
+    if (count < digest->findings.count)
+        buffer_add_format(&digest->line, " (%zu of %zu)", count, digest->findings.count);
+    end_line(digest);
+    for (size_t i = 0; i < count; i++)
+        report_write_paragraph(
+            &digest->screen, REPORT_STRONG, arena_format(&digest->arena, "  %zu. ", i + 1),
+            finding_text(digest, &digest->findings.items[i], i < plan->findings_with_evidence));
+    end_line(digest);
+}
+
+static void write_hotspots(struct digest *digest, const struct plan *plan)
 {
     const struct query_overview *overview = &digest->overview;
-    size_t bar_width = digest->width >= WIDEST_WIDTH ? 20 : 10;
-    size_t room = digest->width - bar_width - strlen("   100.0%    ");
+    size_t count = MIN(overview->function_count, plan->hotspots);
+    if (!count || !(digest->run->sample_count || digest_is_long(digest, overview->cpu_ns)))
+        return;
+    size_t bar_width = digest->screen.width >= WIDEST_WIDTH ? 20 : 10;
+    size_t room = digest->screen.width - bar_width - strlen("   100.0%    ");
     size_t name_width = 0;
     size_t place_width = 0;
-    for (size_t i = 0; i < overview->function_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct query_hotspot *hotspot = &overview->functions[i];
         size_t name = report_width(value_of(digest, query_text(QUERY_SYMBOL, hotspot->name)));
         size_t place = report_width(value_of(digest, query_text(QUERY_PATH, hotspot->place)));
@@ -190,79 +219,144 @@ static void write_hotspots(struct digest *digest)
     }
     name_width = MIN(name_width, room - MIN(place_width, room / 4));
     write_heading(digest, "Top Hotspots", "CPU Time");
-    for (size_t i = 0; i < overview->function_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const struct query_hotspot *hotspot = &overview->functions[i];
-        double percent = share(digest, hotspot->cpu_ns);
-        const char *name = fitted(digest, query_text(QUERY_SYMBOL, hotspot->name), name_width);
+        double percent = digest_cpu_percent(digest, hotspot->cpu_ns);
+        const char *name =
+            digest_fitted(digest, query_text(QUERY_SYMBOL, hotspot->name), name_width);
         add(digest, REPORT_PLAIN, "  ");
         add_bar(digest, percent, bar_width);
         buffer_add_format(&digest->line, " %6s  %s",
                           value_of(digest, query_number(QUERY_PERCENT, percent)), name);
         pad(digest, report_width(name), name_width + 2);
         add(digest, REPORT_FAINT,
-            fitted(digest, query_text(QUERY_PATH, hotspot->place), room - name_width));
+            digest_fitted(digest, query_text(QUERY_PATH, hotspot->place), room - name_width));
         end_line(digest);
     }
-    end_line(digest);
 }
 
 static void write_quality(struct digest *digest)
 {
     struct query_cell rate = metric(digest, "Sampling Rate Delivered");
-    CLEANUP(buffer_deinit) struct buffer text = {0};
-    buffer_add_format(&text, "Complete Stacks: %s   Lost Records: %s   Samples: %s",
-                      value_of(digest, metric(digest, "Complete Stacks")),
-                      value_of(digest, metric(digest, "Lost Records")),
-                      value_of(digest, metric(digest, "Samples")));
-    if (rate.unit != QUERY_NULL)
-        buffer_add_format(&text, " at %s", value_of(digest, rate));
-    add(digest, REPORT_FAINT, buffer_text(&text));
+    const char *parts[] = {
+        arena_format(&digest->arena, "Complete Stacks: %s",
+                     value_of(digest, metric(digest, "Complete Stacks"))),
+        arena_format(&digest->arena, "Lost Records: %s",
+                     value_of(digest, metric(digest, "Lost Records"))),
+        arena_format(&digest->arena, "Samples: %s%s%s", value_of(digest, metric(digest, "Samples")),
+                     rate.unit ? " at " : "", rate.unit ? value_of(digest, rate) : ""),
+        digest->overview.rank_count && !digest->balance.has_mpi ? "Not measured: MPI calls" : NULL,
+    };
+    size_t used = 0;
+    for (size_t i = 0; i < LENGTH(parts) && parts[i]; i++) {
+        if (used && used + strlen(parts[i]) > digest->screen.width) {
+            end_line(digest);
+            used = 0;
+        }
+        add(digest, REPORT_FAINT, parts[i]);
+        add(digest, REPORT_PLAIN, "   ");
+        used += strlen(parts[i]) + 3;
+    }
     end_line(digest);
-
-    const struct texts *notes = &digest->overview.summary.notes;
-    size_t shown = notes->count > NOTE_COUNT ? NOTE_COUNT - 1 : notes->count;
-    for (size_t i = 0; i < shown; i++)
-        report_write_note(&digest->screen, notes->items[i]);
-    if (shown < notes->count)
-        report_write_note(&digest->screen,
-                          arena_format(&digest->arena, "The summary report has %zu more notes.",
-                                       notes->count - shown));
 }
 
-static void write_next(struct digest *digest)
+/* How the run ended, and which ranks that concerns, matters more than how it was measured. */
+static bool is_urgent(const char *note)
 {
-    bool has_all_notes = digest->overview.summary.notes.count <= NOTE_COUNT;
+    return text_starts_with(note, "Rank") || text_starts_with(note, "The program ");
+}
+
+static void write_notes(struct digest *digest, const struct plan *plan)
+{
+    const struct texts *notes = &digest->overview.summary.notes;
+    size_t left = plan->notes;
+    for (int urgent = 1; urgent >= 0; urgent--) {
+        vector_for_each (note, notes) {
+            if (left && is_urgent(*note) == urgent) {
+                report_write_note(&digest->screen, *note);
+                left--;
+            }
+        }
+    }
+    if (notes->count > plan->notes)
+        report_write_note(&digest->screen,
+                          arena_format(&digest->arena, "The summary report has %zu more.",
+                                       notes->count - plan->notes));
+}
+
+static void write_next(struct digest *digest, const struct plan *plan)
+{
+    const char *report = digest_next_report(digest);
+    if (digest->findings.count > plan->findings_with_evidence && !digest->stands.count)
+        report = advice_view.name;
     CLEANUP(buffer_deinit) struct buffer command = {0};
-    buffer_add_format(&command, "sonde report %s -r ",
-                      digest->run->sample_count && has_all_notes ? "hotspots" : "summary");
+    buffer_add_format(&command, "sonde report %s -r ", report);
     text_add_shell_word(&command, digest->result->name);
     add(digest, REPORT_PLAIN, "Next: ");
     add(digest, REPORT_COMMAND,
-        fitted(digest, query_text(QUERY_TEXT, buffer_text(&command)), SIZE_MAX));
+        digest_fitted(digest, query_text(QUERY_TEXT, buffer_text(&command)), SIZE_MAX));
     end_line(digest);
+}
+
+static void write_digest(struct digest *digest, const struct plan *plan)
+{
+    write_heading(digest, digest_headline(digest), "Elapsed Time");
+    report_write_paragraph(&digest->screen, REPORT_PLAIN, "", digest_verdict(digest));
+    end_line(digest);
+    write_balance(digest);
+    write_advice(digest, plan);
+    write_hotspots(digest, plan);
+    write_quality(digest);
+    write_notes(digest, plan);
+    write_next(digest, plan);
+}
+
+static bool fits(struct digest *digest, const struct plan *plan)
+{
+    AUTO_FREE char *text = NULL;
+    size_t size = 0;
+    FILE *out = digest->screen.out;
+    FILE *draft = open_memstream(&text, &size);
+    if (!draft)
+        return true;
+    digest->screen.out = draft;
+    write_digest(digest, plan);
+    digest->screen.out = out;
+    (void)fclose(draft);
+    size_t height = 0;
+    for (size_t i = 0; i < size; i++)
+        height += text[i] == '\n';
+    return height <= HEIGHT;
+}
+
+static void digest_deinit(struct digest *digest)
+{
+    query_overview_deinit(&digest->overview);
+    query_balance_deinit(&digest->balance);
+    vector_deinit(&digest->findings);
+    vector_deinit(&digest->stands);
+    buffer_deinit(&digest->line);
+    arena_deinit(&digest->arena);
 }
 
 int report_digest(const struct query_result *result, FILE *out, struct error *error)
 {
+    CLEANUP(digest_deinit)
     struct digest digest = {result, &result->store->run, .screen = report_screen_of(out, 0)};
     size_t width = digest.screen.width ? digest.screen.width : USUAL_WIDTH;
-    digest.width = MAX(NARROWEST_WIDTH, MIN(width, WIDEST_WIDTH));
-    int status = query_overview(result, &digest.overview, error);
-    if (status == 0) {
-        end_line(&digest);
-        write_heading(&digest, headline(&digest), "Elapsed Time");
-        add(&digest, REPORT_PLAIN, verdict(&digest));
-        end_line(&digest);
-        end_line(&digest);
-        if ((digest.run->sample_count || is_long(&digest, digest.overview.cpu_ns)) &&
-            digest.overview.function_count)
-            write_hotspots(&digest);
-        write_quality(&digest);
-        write_next(&digest);
-        status = report_finish(out, "the summary", error);
-    }
-    query_overview_deinit(&digest.overview);
-    buffer_deinit(&digest.line);
-    arena_deinit(&digest.arena);
-    return status;
+    digest.screen.width = MAX(NARROWEST_WIDTH, MIN(width, WIDEST_WIDTH));
+    if (query_overview(result, &digest.overview, error) < 0 ||
+        query_balance(result->store, &digest.balance, error) < 0)
+        return -1;
+    query_find_stands(result->store, &digest.arena, &digest.stands);
+    /* What a hung job lost is the hang's fault. */
+    if (!digest_hangs(&digest) && advice_find(result, &digest.findings, &digest.arena, error) < 0)
+        return -1;
+
+    const struct plan *plan = plans;
+    while (plan + 1 < plans + LENGTH(plans) && !fits(&digest, plan))
+        plan++;
+    end_line(&digest);
+    write_digest(&digest, plan);
+    return report_finish(out, "the summary", error);
 }

@@ -19,6 +19,7 @@ void report_write_html(const struct query_table *table, const struct report_targ
 /* The layouts of text, without the notes. */
 void report_write_columns(const struct query_table *table, const struct report_screen *screen);
 void report_write_metrics(const struct query_table *table, const struct report_screen *screen);
+void report_write_records(const struct query_table *table, const struct report_screen *screen);
 void report_write_graph(const struct query_table *table, const struct report_screen *screen);
 
 /* The spaces that stand before a cell to show its depth in a tree. */

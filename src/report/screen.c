@@ -75,24 +75,30 @@ void report_end_line(struct buffer *line, FILE *out)
     line->size = 0;
 }
 
-void report_write_note(const struct report_screen *screen, const char *note)
+void report_write_paragraph(const struct report_screen *screen, enum report_style style,
+                            const char *label, const char *text)
 {
-    static const char label[] = "Note: ";
-    CLEANUP(buffer_deinit) struct buffer text = {0};
     CLEANUP(buffer_deinit) struct buffer line = {0};
-    text_add_printable(&text, note);
-    report_add_styled(&line, screen, REPORT_WARNING, label);
-    for (const char *rest = buffer_text(&text); *rest; rest += strspn(rest, " ")) {
-        size_t length = screen->width ? report_fitting_bytes(rest, screen->width - strlen(label))
-                                      : strlen(rest);
+    size_t indent = strlen(label);
+    size_t room = MAX(screen->width, indent + NARROWEST_WIDTH / 2) - indent;
+    report_add_styled(&line, screen, style, label);
+    for (const char *rest = text; *rest; rest += strspn(rest, " ")) {
+        size_t length = screen->width ? report_fitting_bytes(rest, room) : strlen(rest);
         const char *space = rest[length] ? memrchr(rest, ' ', length + 1) : NULL;
         if (space && space > rest)
             length = (size_t)(space - rest);
         buffer_add(&line, rest, length);
         report_end_line(&line, screen->out);
-        report_add_repeated(&line, " ", strlen(label));
+        report_add_repeated(&line, " ", indent);
         rest += length;
     }
+}
+
+void report_write_note(const struct report_screen *screen, const char *note)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    text_add_printable(&text, note);
+    report_write_paragraph(screen, REPORT_WARNING, "Note: ", buffer_text(&text));
 }
 
 static void add_bytes(struct buffer *out, double bytes)

@@ -32,7 +32,12 @@ void report_add_repeated(struct buffer *line, const char *text, size_t count);
 /* Writes the line without its trailing spaces, and empties it. */
 void report_end_line(struct buffer *line, FILE *out);
 
-/* Writes "Note: " and any text, broken between words to fit the screen. */
+/* Writes printable text, broken between words to fit the screen and hanging after a styled label.
+ * Without text it writes nothing. */
+void report_write_paragraph(const struct report_screen *screen, enum report_style style,
+                            const char *label, const char *text);
+
+/* The same for any text, after "Note: ". */
 void report_write_note(const struct report_screen *screen, const char *note);
 
 /* Appends a cell as people read it: printable text, "4.850s", "12.5%", "3.2 MB" or "n/a". */

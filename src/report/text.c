@@ -9,9 +9,11 @@ void report_write_text(const struct query_table *table, const struct report_targ
     else if (table->shape == QUERY_GRAPH && table->columns.count == QUERY_GRAPH_COLUMN_COUNT &&
              !table->compared)
         report_write_graph(table, screen);
+    else if (table->shape == QUERY_RECORDS)
+        report_write_records(table, screen);
     else
         report_write_columns(table, screen);
-    if (table->notes.count)
+    if (table->notes.count && (table->rows.count || table->shape != QUERY_RECORDS))
         (void)fputc('\n', screen->out);
     vector_for_each (note, &table->notes)
         report_write_note(screen, *note);

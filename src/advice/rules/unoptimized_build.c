@@ -1,0 +1,104 @@
+/* Hot code was compiled without optimization. */
+#include "advice/rule.h"
+#include "binary/optimization.h"
+#include "query/balance.h"
+#include "query/summary.h"
+
+/* What -O2 makes of -O0 code cannot be measured in one run. This is the median for the kernels of
+ * tests/programs/advice/kernels.c; docs/advice.md has their range. */
+static const double TYPICAL_SPEED_UP = 3.3;
+
+/* Cooler functions are not disassembled. */
+static const double LEAST_SHARE_TO_DECODE = 0.002;
+
+struct survey {
+    double all_s, unoptimized_s;
+    const struct query_sum *hottest;
+    bool by_shape; /* the hottest was told by its code, not by its debug data */
+};
+
+/* 1 or 0, or -1 on failure. */
+static int seems_unoptimized(const struct store *store, const struct store_location *location,
+                             struct error *error)
+{
+    CLEANUP(buffer_deinit) struct buffer code = {0};
+    uint64_t start_address;
+    int found =
+        store_code(store, location->module, location->address, &start_address, &code, error);
+    if (found <= 0)
+        return found;
+    return optimization_seems_off_in(store->hosts.items[0].architecture, buffer_span(&code));
+}
+
+static int take_survey(const struct store *store, const struct query_sums *functions,
+                       struct survey *survey, struct error *error)
+{
+    survey->all_s = (double)functions->total.of[QUERY_CPU_EFFECTIVE_NS] / 1e9;
+    vector_for_each (sum, &functions->classes) {
+        double time_s = (double)sum->values.of[QUERY_CPU_EFFECTIVE_NS] / 1e9;
+        bool declared = store->functions.items[sum->point.frame->function].unoptimized;
+        int found = declared;
+        if (!declared && time_s > LEAST_SHARE_TO_DECODE * survey->all_s)
+            found = seems_unoptimized(store, sum->point.location, error);
+        if (found < 0)
+            return -1;
+        if (found && !survey->hottest) {
+            survey->hottest = sum;
+            survey->by_shape = !declared;
+        }
+        survey->unoptimized_s += found ? time_s : 0;
+    }
+    return 0;
+}
+
+/* The elapsed time that all the useful CPU time stands for. Threads that work at once share it. */
+static int find_working_s(const struct advice_case *run, double cpu_s, double *working_s,
+                          struct error *error)
+{
+    CLEANUP(query_balance_deinit) struct query_balance balance = {0};
+    if (query_balance(run->store, &balance, error) < 0)
+        return -1;
+    double limit_s = balance.ranks.count ? balance.compute_s : run->elapsed_s;
+    *working_s = MIN(cpu_s / (double)MAX(query_count_ranks(run->store), 1U), limit_s);
+    return 0;
+}
+
+static int examine(const struct advice_case *run, struct error *error)
+{
+    const struct store *store = run->store;
+    CLEANUP(query_sums_deinit) struct query_sums functions = {0};
+    struct survey survey = {0};
+    if (advice_sum(run, &query_cpu_family, (struct query_groupings){{&query_by_function}, 1},
+                   &functions, error) < 0 ||
+        take_survey(store, &functions, &survey, error) < 0)
+        return -1;
+    if (!survey.hottest || survey.all_s <= 0)
+        return 0;
+    double working_s;
+    if (find_working_s(run, survey.all_s, &working_s, error) < 0)
+        return -1;
+
+    const struct query_point *point = &survey.hottest->point;
+    const char *module = store->modules.items[point->location->module].name;
+    double share = survey.unoptimized_s / survey.all_s;
+    advice_add(run, (struct advice_finding){
+                        .cause = survey.by_shape ? "it seems to be built without optimization"
+                                                 : "it was built without optimization",
+                        .evidence = arena_format(
+                            run->arena,
+                            "Code that %s without optimization takes %.0f%% of the useful CPU "
+                            "time. The gain assumes a typical %.1fx speed-up.",
+                            survey.by_shape ? "seems compiled" : "was compiled", 100 * share,
+                            TYPICAL_SPEED_UP),
+                        .action = arena_format(run->arena, "Rebuild %s with -O2 -g.", module),
+                        .place = advice_place_of_frame(point->frame),
+                        .gain_s = working_s * share * (1 - 1 / TYPICAL_SPEED_UP),
+                    });
+    return 0;
+}
+
+const struct advice_rule advice_unoptimized_build = {
+    .id = "unoptimized-build",
+    .report = "hotspots",
+    .examine = examine,
+};

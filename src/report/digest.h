@@ -1,0 +1,44 @@
+/* What the parts of the digest share. Private to this folder. */
+#pragma once
+
+#include "advice/advice.h"
+#include "query/balance.h"
+#include "query/mpi.h"
+#include "query/overview.h"
+#include "report/screen.h"
+
+struct digest {
+    const struct query_result *result;
+    const struct store_run *run;
+    struct query_overview overview;
+    struct query_balance balance;
+    struct advice_findings findings;
+    struct query_stands stands;
+    struct report_screen screen; /* with a width */
+    struct buffer line;
+    struct arena arena;
+};
+
+/* A cell as printable text of at most `width` columns, in the digest's arena. */
+const char *digest_fitted(struct digest *digest, struct query_cell cell, size_t width);
+
+/* The share of the elapsed time without pauses, and of the CPU time. */
+double digest_elapsed_percent(const struct digest *digest, double seconds);
+double digest_cpu_percent(const struct digest *digest, uint64_t cpu_ns);
+
+/* Whether this much time would give enough samples to judge by. */
+bool digest_is_long(const struct digest *digest, uint64_t time_ns);
+
+/* Whether a rank has stood in one call for most of the run, up to its end. */
+bool digest_hangs(const struct digest *digest);
+
+/* These give printable text. */
+
+/* "jacobi: 2 ranks x 4 threads on 1 node" */
+const char *digest_headline(struct digest *digest);
+
+/* The one or two sentences that say the most about the run. */
+const char *digest_verdict(struct digest *digest);
+
+/* The name of the report that tells more about the verdict. */
+const char *digest_next_report(const struct digest *digest);

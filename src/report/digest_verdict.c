@@ -1,0 +1,244 @@
+/* The digest's sentences: what ran, what matters most about it, and where to look next. */
+#include <inttypes.h>
+
+#include "report/digest.h"
+
+enum {
+    /* With fewer samples, a share is uncertain by more than ten points. */
+    FEW_SAMPLES = 25,
+    /* A loss that is worth the verdict although no rule explains it. */
+    NOTABLE_PERCENT = 20,
+    NAME_WIDTH = 40,
+};
+
+double digest_elapsed_percent(const struct digest *digest, double seconds)
+{
+    double measured_s = query_measured_s(digest->run);
+    return measured_s > 0 ? MIN(100 * seconds / measured_s, 100) : 0;
+}
+
+double digest_cpu_percent(const struct digest *digest, uint64_t cpu_ns)
+{
+    return digest->overview.cpu_ns ? 100 * (double)cpu_ns / (double)digest->overview.cpu_ns : 0;
+}
+
+bool digest_is_long(const struct digest *digest, uint64_t time_ns)
+{
+    return time_ns > FEW_SAMPLES * digest->run->interval_ns;
+}
+
+static const struct query_stand *longest_stand(const struct digest *digest)
+{
+    const struct query_stand *longest = NULL;
+    vector_for_each (stand, &digest->stands) {
+        if (stand->call && (!longest || stand->longest_ns > longest->longest_ns))
+            longest = stand;
+    }
+    return longest;
+}
+
+bool digest_hangs(const struct digest *digest)
+{
+    const struct query_stand *stand = longest_stand(digest);
+    double standing_s = stand ? (double)stand->longest_ns / 1e9 : 0;
+    return standing_s >= 1 &&
+           standing_s > (query_measured_s(digest->run) - digest->balance.setup_s) / 2;
+}
+
+static const char *counted(struct digest *digest, uint64_t count, const char *one, const char *many)
+{
+    return arena_format(&digest->arena, "%" PRIu64 " %s", count, count == 1 ? one : many);
+}
+
+static const char *name_of(struct digest *digest, const char *name)
+{
+    return digest_fitted(digest, query_text(QUERY_SYMBOL, name), NAME_WIDTH);
+}
+
+static const char *seconds_of(struct digest *digest, uint64_t time_ns)
+{
+    return advice_seconds(&digest->arena, (double)time_ns / 1e9);
+}
+
+/* The threads that each rank computes with, which leaves out those of the MPI library. 0 if the
+ * ranks differ, or if that is unknown. */
+static uint64_t threads_per_rank(const struct digest *digest)
+{
+    const struct query_overview *overview = &digest->overview;
+    return overview->working_thread_count % overview->rank_count
+               ? 0
+               : overview->working_thread_count / overview->rank_count;
+}
+
+static const char *job_shape(struct digest *digest)
+{
+    size_t profiled = digest->overview.rank_count;
+    const char *ranks = counted(digest, MAX(profiled, digest->run->rank_count), "rank", "ranks");
+    if (profiled < digest->run->rank_count)
+        ranks = arena_format(&digest->arena, "%zu of %s", profiled, ranks);
+    uint64_t each = threads_per_rank(digest);
+    if (each == 1)
+        return ranks;
+    return arena_format(
+        &digest->arena, "%s%s %s", ranks, each ? " x" : ",",
+        counted(digest, each ? each : digest->overview.working_thread_count, "thread", "threads"));
+}
+
+const char *digest_headline(struct digest *digest)
+{
+    const struct query_overview *overview = &digest->overview;
+    struct arena *arena = &digest->arena;
+    const char *shape = counted(digest, digest->run->thread_count, "thread", "threads");
+    if (overview->rank_count)
+        shape = job_shape(digest);
+    else if (overview->process_count > 1)
+        shape = arena_format(arena, "%zu processes, %s", overview->process_count, shape);
+    return arena_format(arena, "%s: %s on %s",
+                        digest_fitted(digest, query_text(QUERY_SYMBOL, digest->run->program), 24),
+                        shape,
+                        counted(digest, digest->result->store->hosts.count, "node", "nodes"));
+}
+
+/* Each judge gives a sentence, or NULL to leave the verdict to the next. */
+
+static const char *judge_measurement(struct digest *digest)
+{
+    const struct store_run *run = digest->run;
+    if (!run->sample_count && run->paused_ns > run->elapsed_ns / 2)
+        return "Took no samples: collection was paused.";
+    if (!digest->result->store->processes.count)
+        return "Was not measured: no process could be sampled.";
+    if (digest_is_long(digest, run->missing_cpu_ns) &&
+        run->missing_cpu_ns > digest->overview.cpu_ns)
+        return arena_format(
+            &digest->arena, "Was mostly not measured: %s of its %s of CPU time is missing.",
+            seconds_of(digest, run->missing_cpu_ns), seconds_of(digest, run->kernel_cpu_ns));
+    return NULL;
+}
+
+static const char *judge_hang(struct digest *digest)
+{
+    const struct query_stand *stand = longest_stand(digest);
+    if (!digest_hangs(digest))
+        return NULL;
+    return arena_format(&digest->arena, "Seems to hang: one %s had not returned after %s.",
+                        name_of(digest, stand->call), seconds_of(digest, stand->longest_ns));
+}
+
+static const char *waits_for_mpi(struct digest *digest)
+{
+    return arena_format(&digest->arena, "Waits for MPI %.0f%% of the time",
+                        digest_elapsed_percent(digest, digest->balance.mpi_s));
+}
+
+static const char *threads_idle(struct digest *digest)
+{
+    return arena_format(&digest->arena, "Its threads wait or idle %.0f%% of the time",
+                        digest_elapsed_percent(digest, digest->balance.openmp_s));
+}
+
+static const char *judge_by_advice(struct digest *digest)
+{
+    const struct advice_finding *top = digest->findings.items;
+    if (!digest->findings.count)
+        return NULL;
+    const char *symptom = arena_format(&digest->arena, "Loses about %.0f%% of its time",
+                                       digest_elapsed_percent(digest, top->gain_s));
+    if (strcmp(top->rule->report, "mpi") == 0 && digest->balance.has_mpi)
+        symptom = waits_for_mpi(digest);
+    else if (strcmp(top->rule->report, "openmp") == 0 && digest->balance.has_openmp)
+        symptom = threads_idle(digest);
+    return arena_format(
+        &digest->arena, "%s, because %s.", symptom,
+        digest_fitted(digest, query_text(QUERY_TEXT, top->cause), digest->screen.width));
+}
+
+static bool mpi_is_notable(const struct digest *digest)
+{
+    const struct query_balance *balance = &digest->balance;
+    return balance->mpi_s >= balance->openmp_s &&
+           digest_elapsed_percent(digest, balance->mpi_s) >= NOTABLE_PERCENT;
+}
+
+static bool openmp_is_notable(const struct digest *digest)
+{
+    return digest_elapsed_percent(digest, digest->balance.openmp_s) >= NOTABLE_PERCENT;
+}
+
+static const char *judge_by_split(struct digest *digest)
+{
+    if (!digest_is_long(digest, digest->run->elapsed_ns))
+        return NULL;
+    if (mpi_is_notable(digest))
+        return arena_format(&digest->arena, "%s.", waits_for_mpi(digest));
+    if (openmp_is_notable(digest))
+        return arena_format(&digest->arena, "%s.", threads_idle(digest));
+    double setup_percent = digest_elapsed_percent(digest, digest->balance.setup_s);
+    if (digest->balance.has_mpi && setup_percent > 50)
+        return arena_format(&digest->arena,
+                            "Too short to judge: starting and ending MPI took %.0f%% of the time.",
+                            setup_percent);
+    return NULL;
+}
+
+static const char *judge_by_cpu_use(struct digest *digest)
+{
+    const struct store_run *run = digest->run;
+    const struct query_overview *overview = &digest->overview;
+    uint64_t measured_ns = run->elapsed_ns - MIN(run->paused_ns, run->elapsed_ns);
+    uint64_t used_ns = (overview->cpu_ns + run->missing_cpu_ns) / MAX(overview->rank_count, 1U);
+    if (digest_is_long(digest, measured_ns) && used_ns + overview->preempted_ns < measured_ns / 2)
+        return arena_format(&digest->arena, "Mostly waits: it used a CPU for %.0f%% of the time.",
+                            100 * (double)used_ns / (double)measured_ns);
+    if ((run->sample_count < FEW_SAMPLES && !digest_is_long(digest, overview->cpu_ns)) ||
+        !overview->function_count)
+        return arena_format(&digest->arena, "Too short to judge: it gave %s.",
+                            counted(digest, run->sample_count, "sample", "samples"));
+    return NULL;
+}
+
+static const char *judge_by_hotspots(struct digest *digest)
+{
+    const struct query_hotspot *top = &digest->overview.functions[0];
+    const struct query_hotspot *module = &digest->overview.module;
+    double top_percent = digest_cpu_percent(digest, top->cpu_ns);
+    double module_percent = digest_cpu_percent(digest, module->cpu_ns);
+    if (top_percent >= 20)
+        return arena_format(&digest->arena, "Spends %.0f%% of its CPU time in %s.", top_percent,
+                            name_of(digest, top->name));
+    if (module->name && module_percent >= 50)
+        return arena_format(&digest->arena,
+                            "Spreads %.0f%% of its CPU time over the functions of %s.",
+                            module_percent, name_of(digest, module->name));
+    return arena_format(&digest->arena,
+                        "Has no one hotspot: the largest takes %.0f%% of its CPU time.",
+                        top_percent);
+}
+
+const char *digest_verdict(struct digest *digest)
+{
+    static const char *(*const judges[])(struct digest *) = {
+        judge_measurement, judge_hang,       judge_by_advice,
+        judge_by_split,    judge_by_cpu_use, judge_by_hotspots,
+    };
+    const char *verdict = NULL;
+    for (size_t i = 0; !verdict; i++)
+        verdict = judges[i](digest);
+    if (!digest->run->paused_ns || !digest->run->sample_count)
+        return verdict;
+    return arena_format(&digest->arena, "%s The figures leave out a pause of %s.", verdict,
+                        seconds_of(digest, digest->run->paused_ns));
+}
+
+const char *digest_next_report(const struct digest *digest)
+{
+    if (digest->stands.count)
+        return "summary";
+    if (digest->findings.count)
+        return digest->findings.items[0].rule->report;
+    if (mpi_is_notable(digest))
+        return "mpi";
+    if (openmp_is_notable(digest))
+        return "openmp";
+    return digest->run->sample_count ? "hotspots" : "summary";
+}
