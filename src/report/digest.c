@@ -204,6 +204,8 @@ static void write_hotspots(struct digest *digest, const struct plan *plan)
 {
     const struct query_overview *overview = &digest->overview;
     size_t count = MIN(overview->function_count, plan->hotspots);
+    while (count > 1 && digest_cpu_percent(digest, overview->functions[count - 1].cpu_ns) < 1)
+        count--;
     if (!count || !(digest->run->sample_count || digest_is_long(digest, overview->cpu_ns)))
         return;
     size_t bar_width = digest->screen.width >= WIDEST_WIDTH ? 20 : 10;

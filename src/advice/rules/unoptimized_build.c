@@ -4,9 +4,9 @@
 #include "query/balance.h"
 #include "query/summary.h"
 
-/* What -O2 makes of -O0 code cannot be measured in one run. This is the median for the kernels of
+/* What -O2 makes of -O0 code cannot be measured in one run. This is fitted to the kernels of
  * tests/programs/advice/kernels.c; docs/advice.md has their range. */
-static const double TYPICAL_SPEED_UP = 3.3;
+static const double TYPICAL_SPEED_UP = 4;
 
 /* Cooler functions are not disassembled. */
 static const double LEAST_SHARE_TO_DECODE = 0.002;
@@ -87,7 +87,7 @@ static int examine(const struct advice_case *run, struct error *error)
                         .evidence = arena_format(
                             run->arena,
                             "Code that %s without optimization takes %.0f%% of the useful CPU "
-                            "time. The gain assumes a typical %.1fx speed-up.",
+                            "time. The gain assumes a typical %.0fx speed-up.",
                             survey.by_shape ? "seems compiled" : "was compiled", 100 * share,
                             TYPICAL_SPEED_UP),
                         .action = arena_format(run->arena, "Rebuild %s with -O2 -g.", module),

@@ -1,5 +1,5 @@
 /* Plain kernels of a fixed amount of work, to be built with and without optimization. Run as
- * `kernels NAME ROUNDS`. Their median speed-up is the one that unoptimized-build assumes. */
+ * `kernels NAME ROUNDS`. The speed-up that unoptimized-build assumes is fitted to them. */
 #include <math.h>
 
 #include "scenario.h"
