@@ -13,12 +13,14 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/procfs.h"
 #include "raw/spool.h"
 
 enum {
     /* A batch system signals a job's processes one by one. */
     WITNESS_PATIENCE_MS = 20,
     WITNESS_ANSWER_MS = 1000,
+    DYING_MAX_MS = 1000,
 };
 
 static sigset_t passed_signals(void)
@@ -36,7 +38,7 @@ static sigset_t passed_signals(void)
 
 int children_init(struct children *children, struct error *error)
 {
-    *children = (struct children){.witness_link = -1};
+    *children = (struct children){.witness_link = -1, .status_link = -1};
     for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++) {
         if (fcntl(descriptor, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
             break;
@@ -64,6 +66,7 @@ int children_init(struct children *children, struct error *error)
 void children_deinit(struct children *children)
 {
     file_close(&children->signals);
+    file_close(&children->status_link);
     file_close(&children->witness_link);
     if (children->witness.pid && !children->witness.ended) {
         kill(children->witness.pid, SIGKILL);
@@ -167,10 +170,41 @@ static void reap(struct child *child)
         child->ended = wait4(child->pid, &child->status, WNOHANG, &child->usage) != 0;
 }
 
+static bool has_stand_in(const struct children *children)
+{
+    return children->status_link >= 0 && !children->stands_in;
+}
+
+static void await_death(pid_t pid)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/stat", pid);
+    struct procfs_stat stat;
+    for (int waited_ms = 0; waited_ms < DYING_MAX_MS && procfs_read_stat(path, &stat) &&
+                            (stat.state != 'Z' || stat.thread_count > 1);
+         waited_ms++)
+        poll(NULL, 0, 1);
+}
+
+static void reap_program(struct children *children)
+{
+    struct child *program = &children->program;
+    if (!has_stand_in(children)) {
+        reap(program);
+    } else if (runs(program) &&
+               recv(children->status_link, program, sizeof *program, MSG_DONTWAIT) == 0) {
+        /* Only SIGKILL ends a stand-in without a word, and then it went to the whole group. */
+        await_death(program->pid);
+        *program = (struct child){program->pid, .ended = true, .status = W_EXITCODE(0, SIGKILL)};
+    }
+}
+
 static void pass_on(struct children *children, const struct signalfd_siginfo *signal)
 {
     int number = (int)signal->ssi_signo;
-    reap(&children->program);
+    reap_program(children);
+    if (has_stand_in(children) && runs(&children->program))
+        return;
     const struct child *child = runs(&children->program) ? &children->program : &children->helper;
     bool has_it = witness_got(children, number) && getpgid(child->pid) == getpgrp();
     if (!runs(child) || has_it || signal->ssi_pid == (uint32_t)child->pid)
@@ -187,8 +221,10 @@ void children_handle_signals(struct children *children)
     for (struct signalfd_siginfo signal; read(children->signals, &signal, sizeof signal) > 0;) {
         if (sigismember(&passed, (int)signal.ssi_signo))
             pass_on(children, &signal);
+        if (signal.ssi_signo == SPOOL_DOORBELL && children->stands_in && runs(&children->helper))
+            kill(children->helper.pid, SPOOL_DOORBELL);
         if (signal.ssi_signo == SIGCHLD) {
-            reap(&children->program);
+            reap_program(children);
             reap(&children->helper);
             reap(&children->witness);
         }
@@ -213,4 +249,37 @@ int children_wait(struct children *children, const struct child *child)
     while (!children_await(children, child, 3600 * NS_PER_S))
         continue;
     return WIFSIGNALED(child->status) ? 128 + WTERMSIG(child->status) : WEXITSTATUS(child->status);
+}
+
+bool children_split(struct children *children)
+{
+    int links[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, links) < 0)
+        return false;
+    pid_t pid = fork();
+    close(links[pid == 0]);
+    children->status_link = links[pid != 0];
+    children->stands_in = pid > 0;
+    children->helper.pid = MAX(pid, 0);
+    if (pid < 0)
+        file_close(&children->status_link);
+    if (pid == 0) {
+        setpgid(0, 0);
+        children->witness = (struct child){0};
+        file_close(&children->witness_link);
+        prctl(PR_SET_PDEATHSIG, SIGCHLD);
+        raise(SIGCHLD); /* in case the stand-in is dead already */
+    }
+    return children->stands_in;
+}
+
+_Noreturn void children_stand_in(struct children *children)
+{
+    int status = children_wait(children, &children->program);
+    send(children->status_link, &children->program, sizeof children->program, MSG_NOSIGNAL);
+    if (runs(&children->helper))
+        kill(children->helper.pid, SIGCHLD);
+    children_wait(children, &children->helper);
+    children_deinit(children);
+    _exit(status);
 }

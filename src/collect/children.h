@@ -3,7 +3,11 @@
  * Whoever signals the collector alone means the program, and gets it passed on. Whoever signals the
  * process group or the whole job has reached the program already, and it must not get the signal
  * twice. The two look the same to the receiver, so an idle process in the same group, the witness,
- * is asked whether it got the signal too. */
+ * is asked whether it got the signal too.
+ *
+ * A launcher ends a job by killing each rank's process group, often with SIGKILL and no warning. So
+ * on a rank, the process that the launcher started only stands in: it stays the program's parent,
+ * passes signals on and gives the exit status. Its child collects, from a group of its own. */
 #pragma once
 
 #include <signal.h>
@@ -24,6 +28,8 @@ struct children {
     struct child program, helper, witness;
     int signals;      /* readable when children_handle_signals has work */
     int witness_link; /* -1 without a witness */
+    bool stands_in;   /* then the helper is the collector */
+    int status_link;  /* by which a stand-in tells how the program ended; -1 without one */
     /* What we were started with, and our children get. */
     sigset_t mask;
     struct sigaction child_action;
@@ -50,6 +56,11 @@ void children_deinit(struct children *children);
 
 /* Starts `children->program` or `children->helper`. Returns 0, or the errno of the failure. */
 int children_start(struct children *children, struct child *child, const struct child_plan *plan);
+
+/* Forks, once the program runs. True in the parent, which is to call children_stand_in. If there
+ * can be no fork, the caller goes on as it is. */
+bool children_split(struct children *children);
+_Noreturn void children_stand_in(struct children *children);
 
 /* Passes pending signals on, and notes which children have ended. Never waits for them. */
 void children_handle_signals(struct children *children);

@@ -67,7 +67,7 @@ struct collection;
 
 /* Checks the program, creates the result and starts the program. On failure nothing has run and no
  * result is left. The request must outlive the collection. From here to collect_destroy, signals
- * meant for the program are passed to it. */
+ * meant for the program are passed to it. On a rank of a job, it returns in a child process. */
 struct collection *collect_start(const struct collect_request *request, struct error *error);
 void collect_destroy(struct collection *collection);
 

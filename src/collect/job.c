@@ -17,11 +17,14 @@
 
 /* How long after the last arrival a rank that is missing may still come. */
 #define GRACE_NS (2 * NS_PER_S)
-/* In this time the other collectors have ended too, or have written what their ranks are doing. */
-#define LINGER_NS NS_PER_S
+/* Where all ranks fail alike, they have ended in this time. */
+#define LINGER_NS (300 * NS_PER_MS)
+/* How long a collector that has ended may take to save its node's symbols. */
+#define SECURING_NS (20 * NS_PER_S)
 #define CLAIM_STALE_NS (10 * JOB_BEAT_NS)
 
 #define LAUNCHER_MEMBER "launcher"
+#define NODE_PREFIX "on-"
 
 enum {
     MARK_ATTEMPTS_MAX = 100
@@ -96,7 +99,7 @@ int job_join(struct job *job, const char *result, const struct collect_member *m
         *slash = '_';
     *job = (struct job){.rank_count = member->rank_count, .joined_ns = clock_now_ns()};
     job->folder = arena_format(&job->arena, "%s/" RAW_JOB_FOLDER, result);
-    job->host = member->launches ? "before-all" : arena_format(&job->arena, "on-%s", host);
+    job->host = member->launches ? "before-all" : arena_format(&job->arena, NODE_PREFIX "%s", host);
     if (member->launches)
         job->member = LAUNCHER_MEMBER;
     else if (member->rank < 0)
@@ -222,10 +225,17 @@ static bool claim_finalizing(struct job *job)
     return false;
 }
 
-static bool others_end_soon(const struct job *job)
+static bool others_collect(const struct job *job)
+{
+    AUTO_FREE char *running = PATH_IN(job, "running");
+    return marks_count_starting(running, NODE_PREFIX) > 0;
+}
+
+/* Waits `patience_ns` for the others to stop collecting, and then for them to leave. */
+static bool others_end_within(const struct job *job, uint64_t patience_ns)
 {
     uint64_t since_ns = clock_now_ns();
-    while (others_run(job) && marks_wait(since_ns, LINGER_NS))
+    while (others_run(job) && marks_wait(since_ns, others_collect(job) ? patience_ns : SECURING_NS))
         continue;
     return !others_run(job);
 }
@@ -234,16 +244,17 @@ bool job_leave(struct job *job, bool failed)
 {
     if (!job->folder)
         return true;
+    bool launched = holds(job, "started/" LAUNCHER_MEMBER);
     AUTO_FREE char *running = PATH_IN(job, "running");
     AUTO_FREE char *ending = memory_format("%s/%s", running, job->member);
     unlink(ending);
     bool last = rmdir(running) == 0;
-    /* The launcher has ended, so marks that are left are those of collectors that it killed. */
-    if (is_launcher(job))
+    if (is_launcher(job)) {
+        /* Collectors may outlive a launcher that killed their ranks. Or it killed them too. */
+        others_end_within(job, GRACE_NS);
         return claim_finalizing(job);
-    if (holds(job, "started/" LAUNCHER_MEMBER) && !last)
-        return false;
-    if (!last && !(failed && others_end_soon(job)))
+    }
+    if (launched || (!last && !(failed && others_end_within(job, LINGER_NS))))
         return false;
     await_latecomers(job);
     return !others_run(job) && claim_finalizing(job);

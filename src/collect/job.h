@@ -1,7 +1,7 @@
 /* The collectors of one job, which know of each other only through the result's job folder.
  *
  *     job/started/RANK         stays, so that each rank joins once
- *     job/running/HOST/RANK    while it collects
+ *     job/running/on-HOST/RANK while it collects
  *     job/running/RANK         while it ends
  *     job/said/HASH            for each message that has been printed
  *     job/finalizing/N         the claims to finalize; the highest holds, while its time moves

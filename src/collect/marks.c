@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 
 #define PAUSE_MIN_NS (2 * NS_PER_MS)
 #define PAUSE_MAX_NS (200 * NS_PER_MS)
@@ -19,16 +20,22 @@ int marks_put(const char *path)
     return descriptor < 0 ? -1 : 0;
 }
 
-long marks_count(const char *folder)
+long marks_count_starting(const char *folder, const char *prefix)
 {
     DIR *entries = opendir(folder);
     if (!entries)
         return -1;
     long count = 0;
     for (const struct dirent *entry; (entry = readdir(entries));)
-        count += strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0;
+        count += text_starts_with(entry->d_name, prefix) && strcmp(entry->d_name, ".") != 0 &&
+                 strcmp(entry->d_name, "..") != 0;
     closedir(entries);
     return count;
+}
+
+long marks_count(const char *folder)
+{
+    return marks_count_starting(folder, "");
 }
 
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)

@@ -11,6 +11,7 @@ int marks_put(const char *path);
 /* The entries of a folder, or -1. Also makes an NFS client forget which names it had found missing
  * there. */
 long marks_count(const char *folder);
+long marks_count_starting(const char *folder, const char *prefix);
 
 /* A folder with all that it holds. */
 void marks_remove(const char *folder);

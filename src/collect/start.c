@@ -142,6 +142,11 @@ static int start_program(struct collection *collection, const struct plan *plan,
     if (failure)
         return program_cannot_run(request->command[0], failure, error);
     collection->images.first_pid = collection->children.program.pid;
+    bool is_rank = request->member.job_key || request->member.rank_count;
+    if (is_rank && children_split(&collection->children)) {
+        intake_deinit(&collection->images.intake);
+        children_stand_in(&collection->children);
+    }
     return 0;
 }
 

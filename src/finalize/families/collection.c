@@ -1,6 +1,8 @@
 /* The collectors' streams: what was run and where, the time axis, pauses, settings and notes. */
 #include <inttypes.h>
+#include <signal.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "finalize/import.h"
@@ -10,6 +12,8 @@ struct collector {
     int32_t rank;
     bool described; /* its first record was read */
     bool ended;
+    int64_t exit_code;
+    uint64_t signal;
 
     /* On the collector's own clock. */
     uint64_t start_ns, last_ns, stop_ns;
@@ -27,6 +31,8 @@ struct run {
     struct map note_words;
     struct texts notes; /* kept back, so that those on damage come first */
 };
+
+#define TOGETHER_NS (250 * NS_PER_MS)
 
 enum {
     RECORDED_NOTES_MAX = 30
@@ -203,7 +209,6 @@ static bool read_note(struct import_stream *stream, struct span body)
     return true;
 }
 
-/* The ending of a job is that of its first rank that failed, and a signal is the worst failure. */
 static bool read_end(struct import_stream *stream, struct span body)
 {
     struct raw_collection_end record;
@@ -214,9 +219,8 @@ static bool read_end(struct import_stream *stream, struct span body)
     struct store_run *run = &stream->import->store.run;
     run->kernel_cpu_ns += record.kernel_cpu_ns;
     run->missing_cpu_ns += record.missing_cpu_ns;
-    run->signal = run->signal ? run->signal : record.signal;
-    if (run->exit_code <= 0)
-        run->exit_code = MAX(run->exit_code, record.exit_code);
+    collector_of(stream)->exit_code = record.exit_code;
+    collector_of(stream)->signal = record.signal;
     return true;
 }
 
@@ -290,6 +294,54 @@ static void note_unfinished(struct import *import, size_t count, size_t total)
                     count, total, elapsed_s);
 }
 
+static uint64_t end_of(const struct import *import, const struct collector *collector)
+{
+    return clock_of(import, collector).run_ns + MAX(collector->stop_ns, collector->start_ns) -
+           collector->start_ns;
+}
+
+/* A launcher ends the other ranks with these, so they tell less than any other failure. */
+static bool was_terminated(const struct collector *collector)
+{
+    return collector->signal == SIGTERM || collector->signal == SIGKILL;
+}
+
+/* Whether some rank ended in another way, or clearly later. */
+static bool stands_out(const struct import *import, const struct collector *first)
+{
+    vector_for_each (other, &run_of(import)->collectors) {
+        if (other->signal != first->signal || other->exit_code != first->exit_code ||
+            end_of(import, other) > end_of(import, first) + TOGETHER_NS)
+            return true;
+    }
+    return false;
+}
+
+/* The ending of a job is that of the rank that failed first. */
+static void settle_ending(struct import *import)
+{
+    struct store_run *stored = &import->store.run;
+    const struct run *run = run_of(import);
+    const struct collector *first = NULL;
+    vector_for_each (collector, &run->collectors) {
+        if (!collector->ended)
+            continue;
+        stored->exit_code = MAX(stored->exit_code, collector->exit_code);
+        if (!collector->signal && collector->exit_code <= 0)
+            continue;
+        int order = first ? was_terminated(collector) - was_terminated(first) : -1;
+        if (order < 0 || (order == 0 && end_of(import, collector) < end_of(import, first)))
+            first = collector;
+    }
+    if (!first)
+        return;
+    stored->exit_code = first->exit_code;
+    stored->signal = first->signal;
+    if (first->rank >= 0 && stands_out(import, first))
+        import_note(import, "Rank %d was the first to fail, after %.1fs.", first->rank,
+                    (double)end_of(import, first) / 1e9);
+}
+
 static void end_run(struct import *import)
 {
     struct run *run = run_of(import);
@@ -305,6 +357,7 @@ static void end_run(struct import *import)
         unfinished_count += !collector->ended;
         unfinished_rank_count += !collector->ended && collector->rank >= 0;
     }
+    settle_ending(import);
     stored->finished = run->collectors.count && !unfinished_count;
     if (!stored->finished) {
         stored->exit_code = stored->exit_code ? stored->exit_code : -1;

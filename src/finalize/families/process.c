@@ -280,8 +280,10 @@ static void end_run(struct import *import)
                     " records were lost, because the collector fell behind or the program "
                     "overwrote them. Their time is in [Unsampled]. Try a longer -interval.",
                     run->dropped_records);
-    /* The summary names the signal that ended the program itself. */
-    if (run->killed.count > (import->store.run.signal ? 1 : 0))
+    /* The summary tells how the program itself ended, and a failure ends all its ranks. */
+    const struct store_run *stored = &import->store.run;
+    bool failed = stored->signal || (stored->rank_count > 1 && stored->exit_code > 0);
+    if (run->killed.count > (failed ? MAX(stored->rank_count, 1) : 0))
         import_note(import,
                     "%s killed, or ended without running exit handlers. Every sample up to "
                     "then is kept.",

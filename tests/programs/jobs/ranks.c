@@ -3,25 +3,12 @@
  * second word says, while the others wait for it. With `fail`, all finish and return 3. */
 #include <mpi.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
 
-static double cpu_seconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
+#include "work.h"
 
-__attribute__((noipa)) static void work(double seconds)
+DISTINCT static void work(double seconds)
 {
-    for (double end = cpu_seconds() + seconds; cpu_seconds() < end;) {
-        for (volatile int i = 0; i < 100000; i++)
-            continue;
-    }
+    BURN(seconds);
 }
 
 static void misbehave(const char *how)
@@ -47,7 +34,7 @@ int main(int count, char **arguments)
     char host[256] = "";
     gethostname(host, sizeof host - 1);
 
-    work(strtod(arguments[1], NULL));
+    TIMED(work, strtod(arguments[1], NULL));
     printf("rank %d of %d on %s pid %d\n", rank, size, host, getpid());
     fflush(stdout);
     MPI_Barrier(MPI_COMM_WORLD);
