@@ -64,7 +64,8 @@ struct probe_graft {
 };
 
 enum {
-    PROBE_SITE_BUCKETS = 256
+    PROBE_SITE_BUCKETS = 256,
+    PROBE_RECENT_ROWS = 256,
 };
 
 struct probe_thread {
@@ -75,6 +76,7 @@ struct probe_thread {
     struct probe_graft graft; /* the probe sets and restores it, `boundary` first */
     struct probe_site *sites[PROBE_SITE_BUCKETS];
     uint32_t unloads; /* probe_unloads, as of the sites */
+    struct spool_row *recent_rows[PROBE_RECENT_ROWS];
 };
 
 extern __thread struct probe_thread *probe_current PROBE_API(probe_current);
@@ -147,10 +149,27 @@ static inline struct probe_site *probe_site(struct probe_thread *thread, struct 
     return probe_find_site(thread, label, caller);
 }
 
+struct spool_row *probe_find_row(struct probe_thread *thread, uint32_t family, uint32_t stack,
+                                 uint64_t first, uint64_t second, uint64_t third)
+    PROBE_API(probe_find_row);
+
 /* The thread's own sums for a stack and keys: add to its `values` directly. Never NULL, and valid
  * while the thread lives. Where the table is full, it is a row without stack and keys. */
-struct spool_row *probe_row(struct probe_thread *thread, uint32_t family, uint32_t stack,
-                            uint64_t first, uint64_t second, uint64_t third) PROBE_API(probe_row);
+static inline struct spool_row *probe_row(struct probe_thread *thread, uint32_t family,
+                                          uint32_t stack, uint64_t first, uint64_t second,
+                                          uint64_t third)
+{
+    uint64_t mixed =
+        family + ((uint64_t)stack << 3) + (first << 12) + (second << 24) + (third << 36);
+    struct spool_row **recent = &thread->recent_rows[mixed * 0x9e3779b97f4a7c15U >> 56];
+    struct spool_row *row = *recent;
+    if (__builtin_expect(row && row->family == family && row->stack == stack &&
+                             row->keys[0] == first && row->keys[1] == second &&
+                             row->keys[2] == third,
+                         1))
+        return row;
+    return *recent = probe_find_row(thread, family, stack, first, second, third);
+}
 
 static inline struct spool_row *probe_site_row(struct probe_thread *thread, struct probe_site *site,
                                                uint32_t family, uint64_t first, uint64_t second,

@@ -48,8 +48,8 @@ static struct spool_row *find_or_add(struct probe_state *state, const struct spo
     return row;
 }
 
-struct spool_row *probe_row(struct probe_thread *thread, uint32_t family, uint32_t stack,
-                            uint64_t first, uint64_t second, uint64_t third)
+struct spool_row *probe_find_row(struct probe_thread *thread, uint32_t family, uint32_t stack,
+                                 uint64_t first, uint64_t second, uint64_t third)
 {
     struct probe_state *state = (struct probe_state *)thread;
     if (state->image != process.image)

@@ -43,6 +43,7 @@ struct probe_thread *probe_adopt_thread(void)
     state->walker.depth = 0;
     probe_forget_sites(state);
     memset(state->rows, 0, sizeof state->rows);
+    memset(state->shared.recent_rows, 0, sizeof state->shared.recent_rows);
     take_post(state);
     atomic_signal_fence(memory_order_seq_cst);
     return probe_current = &state->shared;
