@@ -4,6 +4,9 @@
 /* clang-format off */
 #define RULES(X)    \
     /* Placement */ \
+    X(shared_cores) \
+    X(outside_load) \
+    X(idle_cores)   \
                     \
     /* Locks */     \
                     \

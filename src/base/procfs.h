@@ -45,3 +45,41 @@ static inline bool procfs_read_stat(const char *path, struct procfs_stat *stat)
     stat->resident_pages = fields[24];
     return true;
 }
+
+/* From a thread's `schedstat`: how long it has been ready to run without a CPU. False if the kernel
+ * keeps no such account, in which case the file is missing or all zeros. */
+static inline bool procfs_read_run_delay(const char *path, uint64_t *delay_ns)
+{
+    char text[80];
+    procfs_read(path, text, sizeof text);
+    char *next = text + strcspn(text, " ");
+    *delay_ns = strtoull(next, &next, 10);
+    return strtoull(next, NULL, 10) > 0; /* the number of times that it has run */
+}
+
+/* From a process's `status`; 0 if it is not there. */
+static inline uint64_t procfs_read_peak_resident_bytes(const char *path)
+{
+    static const char label[] = "\nVmHWM:";
+    char text[2048];
+    procfs_read(path, text, sizeof text);
+    const char *line = strstr(text, label);
+    return line ? strtoull(line + sizeof label - 1, NULL, 10) * 1024 : 0;
+}
+
+enum {
+    PROCFS_THREAD_PATH_BYTES = 48
+};
+
+/* The path of a file, whose name has at most 15 letters, of one of this process's threads. */
+static inline const char *procfs_thread_path(char room[PROCFS_THREAD_PATH_BYTES], pid_t tid,
+                                             const char *name)
+{
+    static const char folder[] = "/proc/self/task/";
+    char *start = room + PROCFS_THREAD_PATH_BYTES - 17;
+    *start = '/';
+    memcpy(start + 1, name, strlen(name) + 1);
+    for (; tid; tid /= 10)
+        *--start = (char)('0' + tid % 10);
+    return memcpy(start - (sizeof folder - 1), folder, sizeof folder - 1);
+}

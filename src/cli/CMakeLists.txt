@@ -15,6 +15,9 @@ endfunction()
 sonde_program(sonde front bin sonde_cli sonde_collect sonde_machine)
 sonde_program(sonde-analyze analyze libexec/sonde sonde_cli sonde_report sonde_query sonde_finalize)
 sonde_program(sonde-spin spin libexec/sonde)
+if(HWLOC_INCLUDE_DIR AND HWLOC_LIBRARY)
+    sonde_program(sonde-topology topology libexec/sonde sonde_base external::hwloc)
+endif()
 
 # `doctor` tells which optional libraries the build found.
 target_compile_definitions(sonde PRIVATE

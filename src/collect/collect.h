@@ -43,6 +43,7 @@ struct collect_request {
     const char *analysis;           /* the type's name */
     const char *suffix;             /* of a default result name */
     const char *library_dir;        /* holds the preloaded libraries */
+    const char *topology_maker;     /* the helper program that asks hwloc, or NULL */
     const char *const *probes; /* names of those to load beside the core; NULL, or ends with NULL */
 
     /* With no `result_dir`, the next numbered result in `project_dir`, else here. A `result_dir`

@@ -4,6 +4,7 @@
 #include "collect/children.h"
 #include "collect/collect.h"
 #include "collect/images.h"
+#include "collect/monitor.h"
 #include "collect/preload.h"
 #include "collect/program.h"
 #include "collect/result_dir.h"
@@ -16,6 +17,7 @@ struct collection {
     struct children children;
     struct output output;
     struct images images;
+    struct monitor monitor;
 
     uint64_t start_ns;
     bool unreachable;    /* the user has been told that nothing can be sampled */

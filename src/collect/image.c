@@ -181,6 +181,8 @@ void image_flush(struct image *image, uint64_t now_ns)
 {
     image_put_samples(image, now_ns, false);
     image_put_sums(image, now_ns, false);
+    image_placement_poll(image);
+    image_placement_put(image, now_ns, false);
     put_losses(image);
     output_seal(image->context->output, &image->stream, now_ns);
 }
@@ -220,6 +222,7 @@ static void note_troubles(const struct image *image)
 static void destroy(struct image *image)
 {
     munmap(image->spool.header, image->spool.size_bytes);
+    image_placement_deinit(image);
     vector_for_each (thread, &image->threads)
         vector_deinit(&thread->samples);
     vector_deinit(&image->threads);
@@ -243,6 +246,9 @@ uint64_t image_finish(struct image *image, enum raw_process_ending ending, uint6
     uint64_t now_ns = clock_now_ns();
     image_drain(image);
     image_put_samples(image, now_ns, true);
+    if (ending == RAW_PROCESS_RAN_ON)
+        image_placement_poll(image);
+    image_placement_put(image, now_ns, true);
     put_losses(image);
     if (!image->role.of_launcher)
         note_troubles(image);
@@ -251,7 +257,7 @@ uint64_t image_finish(struct image *image, enum raw_process_ending ending, uint6
     struct raw_process_end end = {
         .time_ns = MAX(MIN(end_ns, now_ns), image->last_ns),
         .ending = ending,
-        .peak_resident_bytes = header->peak_resident_bytes,
+        .peak_resident_bytes = image->placement.peak_resident_bytes,
         .sampling_ns = header->sampling_ns,
     };
     image_put_sums(image, end.time_ns, true);

@@ -4,6 +4,7 @@
  * and stacks are numbered afresh, in the order in which the stream needs them. */
 #pragma once
 
+#include "collect/image_placement.h"
 #include "collect/module_files.h"
 #include "collect/output.h"
 #include "collect/role.h"
@@ -27,6 +28,7 @@ struct image_thread {
     uint64_t missed_ns;
     struct spool_thread_clock clock; /* the last reading; zero if there is none */
     struct raw_sample_list samples;  /* not yet in the stream */
+    struct image_thread_placement placement;
     uint64_t last_ns;
     bool ended;
 };
@@ -62,6 +64,7 @@ struct image {
     struct map thread_numbers;
     VECTOR(struct image_thread) threads;
     VECTOR(uint32_t) threads_with_samples;
+    struct image_placement placement;
 
     VECTOR(uint8_t) module_states;  /* enum image_module_state */
     VECTOR(uint32_t) stack_numbers; /* in the stream, for each stack of the spool; or 0 */
@@ -119,6 +122,10 @@ void image_put_samples(struct image *image, uint64_t now_ns, bool all);
 /* Puts the growth of the probes' sums into the stream, if a window has passed or this is the last.
  */
 void image_put_sums(struct image *image, uint64_t now_ns, bool last);
+
+/* The part of a time, which the kernel counted over the thread's life, that lies outside pauses. */
+uint64_t image_unpaused_ns(const struct image *image, const struct image_thread *thread,
+                           uint64_t time_ns);
 
 struct image_cpu {
     uint64_t clocks_ns;  /* the sum of the threads' last readings */

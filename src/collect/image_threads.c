@@ -22,6 +22,7 @@ static bool add_start(struct image *image, struct image_thread *thread, const vo
     const struct spool_thread *start = record;
     struct raw_thread raw = {number_of(image, thread), start->tid, start->record.time_ns,
                              image_stack(image, start->routine_stack)};
+    thread->placement.tid = (pid_t)start->tid;
     image_put_stacks(image);
     raw_put_thread(&image->stream.records, &raw);
     return true;
@@ -55,6 +56,7 @@ static bool add_sample(struct image *image, struct image_thread *thread, const v
     if (!thread->samples.count)
         vector_push(&image->threads_with_samples, number_of(image, thread));
     thread->kept_ns += sample->weight_ns;
+    image_placement_add_sample(&thread->placement, sample);
     vector_push(&thread->samples, (struct raw_sample){
                                       .time_ns = thread->last_ns,
                                       .weight_ns = sample->weight_ns,
@@ -77,6 +79,20 @@ static bool add_missed(struct image *image, struct image_thread *thread, const v
     return true;
 }
 
+static bool add_binding(struct image *image, struct image_thread *thread, const void *record)
+{
+    const struct spool_binding *binding = record;
+    image_placement_add_binding(image, &thread->placement, &binding->allowed);
+    return true;
+}
+
+static bool add_schedule(struct image *image, struct image_thread *thread, const void *record)
+{
+    (void)image;
+    image_placement_add_schedule(&thread->placement, record);
+    return true;
+}
+
 static const struct {
     size_t size_bytes;
     bool (*add)(struct image *image, struct image_thread *thread, const void *record);
@@ -86,6 +102,8 @@ static const struct {
     [SPOOL_THREAD_CLOCK] = {sizeof(struct spool_thread_clock), add_clock},
     [SPOOL_SAMPLE] = {sizeof(struct spool_sample), add_sample},
     [SPOOL_MISSED] = {sizeof(struct spool_missed), add_missed},
+    [SPOOL_BINDING] = {sizeof(struct spool_binding), add_binding},
+    [SPOOL_SCHEDULE] = {sizeof(struct spool_schedule), add_schedule},
 };
 
 bool image_add_record(struct image *image, const struct spool_record *head, struct span record)
@@ -143,17 +161,22 @@ void image_put_samples(struct image *image, uint64_t now_ns, bool all)
     image->threads_with_samples.count = waiting;
 }
 
-/* The clock ran on through pauses, so it is shared out as the signals were. Samples taken after the
- * last reading count at their own weight. A thread without signals counts if no pause touched it.
- */
-static uint64_t charged_ns(const struct image *image, const struct image_thread *thread)
+/* It is shared out as the signals were. A thread without signals counts if no pause touched it. */
+uint64_t image_unpaused_ns(const struct image *image, const struct image_thread *thread,
+                           uint64_t time_ns)
 {
     const struct spool_thread_clock *clock = &thread->clock;
     double signalled_ns = (double)clock->kept_ns + (double)clock->skipped_ns;
     double share = signalled_ns > 0 ? (double)clock->kept_ns / signalled_ns
                                     : (double)(thread->last_ns >= image->context->resumed_ns);
-    uint64_t later_ns = thread->kept_ns - MIN(thread->kept_ns, clock->kept_ns);
-    return (uint64_t)((double)MIN(clock->cpu_ns, INT64_MAX) * share) + later_ns;
+    return (uint64_t)((double)MIN(time_ns, INT64_MAX / 2) * share);
+}
+
+/* Samples taken after the clock's last reading count at their own weight. */
+static uint64_t charged_ns(const struct image *image, const struct image_thread *thread)
+{
+    uint64_t later_ns = thread->kept_ns - MIN(thread->kept_ns, thread->clock.kept_ns);
+    return image_unpaused_ns(image, thread, thread->clock.cpu_ns) + later_ns;
 }
 
 struct image_cpu image_end_threads(struct image *image, uint64_t end_ns)

@@ -42,6 +42,7 @@ static void fit_data_limit(struct collection *collection, uint64_t now_ns)
 static void flush(struct collection *collection, struct deadlines *deadlines, uint64_t now_ns)
 {
     images_flush(&collection->images, now_ns);
+    monitor_poll(&collection->monitor, now_ns);
     if (now_ns >= deadlines->clock_pair_ns) {
         raw_put_clock_pair(&collection->output.own.records,
                            &(struct raw_clock_pair){clock_now_ns(), clock_read_ns(CLOCK_REALTIME)});
@@ -115,6 +116,7 @@ static void end(struct collection *collection, uint64_t end_ns)
         record.exit_code = WEXITSTATUS(program->status);
     if (program->ended)
         settle_account(collection, &record);
+    monitor_finish(&collection->monitor, end_ns);
     raw_put_collection_end(&collection->output.own.records, &record);
     output_write(&collection->output, clock_now_ns());
 }

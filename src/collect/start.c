@@ -96,6 +96,8 @@ static void put_opening(struct collection *collection, const struct plan *plan)
         .launcher = place.launcher,
     };
     raw_put_collection(records, &opening);
+    monitor_start(&collection->monitor, &collection->images, request->topology_maker,
+                  opening.rank >= 0);
     vector_for_each (setting, &request->settings)
         raw_put_setting(records, &(struct raw_setting){setting->name, setting->value});
     if (plan->settings.paused_until_ns) {
@@ -214,6 +216,7 @@ struct collection *collect_start(const struct collect_request *request, struct e
 
 void collect_destroy(struct collection *collection)
 {
+    monitor_deinit(&collection->monitor);
     images_deinit(&collection->images);
     output_deinit(&collection->output);
     children_deinit(&collection->children);

@@ -12,7 +12,7 @@
 #include "raw/samples.h"
 
 /* Families take their turn in this order, so each may rely on those before it. */
-#define IMPORT_FAMILIES(X) X(collection) X(ranks) X(process) X(stacks) X(sums) X(cpu)
+#define IMPORT_FAMILIES(X) X(collection) X(ranks) X(process) X(stacks) X(sums) X(cpu) X(placement)
 
 #define IMPORT_FAMILY_ID(name) IMPORT_FAMILY_##name,
 enum import_family_id {
@@ -110,6 +110,9 @@ struct import_origin {
 
 /* The collector with this stream id in the stream's file; if it was lost, that file's first. */
 struct import_origin import_origin(const struct import_stream *stream, uint64_t collection);
+
+/* The host of the collector whose stream is being read. False if its first record was lost. */
+bool import_collector_host(const struct import_stream *stream, uint32_t *host);
 
 /* The store's number for a thread of the stream. One whose record was lost is made up. The threads
  * of a stream get consecutive numbers, from import_first_thread. */

@@ -9,6 +9,8 @@ const struct query_view *const query_views[] = {
     /* MPI */
     &query_mpi_view,
     &query_messages_view,
+    /* Placement */
+    &query_affinity_view,
     NULL,
 };
 

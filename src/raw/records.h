@@ -19,6 +19,9 @@
     X(4, STATE, state)                     \
     X(5, NOTE, note)                       \
     X(6, COLLECTION_END, collection_end)   \
+    X(7, TOPOLOGY, topology)               \
+    X(8, NODE_LOAD, node_load)             \
+    X(9, OWN_LOAD, own_load)               \
     X(16, PROCESS, process)                \
     X(17, PROCESS_END, process_end)        \
     X(18, MODULE, module)                  \
@@ -31,7 +34,9 @@
     X(25, LOST, lost)                      \
     X(26, LABEL, label)                    \
     X(27, SUMS, sums)                      \
-    X(28, STANDING, standing)
+    X(28, STANDING, standing)              \
+    X(40, PLACEMENT, placement)            \
+    X(41, RESOURCES, resources)
 
 /* Opens a collector's stream. */
 #define RAW_COLLECTION_FIELDS(F)                                                                 \
@@ -80,6 +85,24 @@
     F(number, signal)           /* that ended the program, or 0 */          \
     F(number, kernel_cpu_ns)    /* wait4's account; 0 if it had not ended */\
     F(number, missing_cpu_ns)   /* the part of that which no stream saw */
+
+/* The node's logical CPUs, from one of its collectors. For each: its number; as integers, its core,
+ * NUMA node and package, or -1; and 1 if it lies in that collector's cpuset, else 0. */
+#define RAW_TOPOLOGY_FIELDS(F) \
+    F(bytes, cpus)
+
+/* A reading of the node. For each CPU: its number, and the microseconds since boot in which it ran
+ * nothing of this machine's. */
+#define RAW_NODE_LOAD_FIELDS(F) \
+    F(number, time_ns)          \
+    F(bytes, cpus)              \
+    F(number, memory_bytes)     /* that the node has */
+
+/* The CPU time that the job has taken from the node so far. The last holds. */
+#define RAW_OWN_LOAD_FIELDS(F)                                                             \
+    F(number, cpu_ns)           /* of this collector and its processes, pauses included */ \
+    F(number, launcher_pid)     /* the collector's parent, if that is a launcher; or 0 */  \
+    F(number, launcher_cpu_ns)
 
 /* Opens a process image's stream. */
 #define RAW_PROCESS_FIELDS(F)                                                                  \
@@ -175,6 +198,19 @@
     F(number, stack)            /* a reference as in sums.h; 0 once the call has returned */   \
     F(number, since_ns)                                                                        \
     F(bytes, pending)           /* a packed sum that gets the call's time if it never returns */
+
+/* Where a thread runs. The weights add up over its records; of the rest, the last holds. */
+#define RAW_PLACEMENT_FIELDS(F)                                                      \
+    F(number, thread)                                                                \
+    F(text, allowed_cpus)       /* as "0-3,8": the binding of most of its samples */ \
+    F(integer, last_cpu)        /* where it started or ended; -1 if unknown */       \
+    F(integer, preempted_ns)    /* ready to run without a CPU; -1 if unknown */      \
+    F(bytes, cpu_weights)       /* pairs of a CPU and the nanoseconds sampled there */
+
+/* What a process has of its node. The peak stands in for PROCESS_END's, if that is never written. */
+#define RAW_RESOURCES_FIELDS(F)    \
+    F(number, peak_resident_bytes) \
+    F(text, granted_cpus)       /* its collector's binding, which the launcher or the shell set */
 /* clang-format on */
 
 enum {

@@ -11,6 +11,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/cpu_mask.h"
 #include "raw/sums.h"
 
 /* The variable that tells the runtime what to do: these numbers, in hexadecimal, each followed by a
@@ -51,6 +52,7 @@ enum {
     SPOOL_MIN_BYTES = 32 << 10,
     SPOOL_BLOCK_BYTES = 4096,
     SPOOL_NAME_BYTES = 16,
+    SPOOL_NO_CPU = UINT16_MAX,
 };
 
 /* What went less than well, counted for the collector to explain. */
@@ -82,10 +84,11 @@ struct spool_header {
 
     /* Written as the image ends, and taken back if an exec fails. */
     _Atomic uint32_t ending; /* enum raw_process_ending + 1, or 0 */
-    uint64_t end_ns, end_cpu_ns, peak_resident_bytes;
+    uint64_t end_ns, end_cpu_ns;
 
     _Alignas(64) _Atomic uint64_t lost_records;
     _Atomic uint64_t sampling_ns;
+    uint64_t peak_resident_bytes; /* so far */
     _Atomic uint64_t troubles[SPOOL_TROUBLE_COUNT];
     _Atomic uint64_t blocks_taken; /* ever */
     _Atomic uint32_t stacks_used, text_used, rows_used, last_module;
@@ -155,6 +158,8 @@ enum spool_record_type {
     SPOOL_THREAD_CLOCK,
     SPOOL_SAMPLE,
     SPOOL_MISSED,
+    SPOOL_BINDING,
+    SPOOL_SCHEDULE,
 };
 
 /* Starts each record. Sizes are multiples of 8. */
@@ -186,13 +191,28 @@ struct spool_sample {
     struct spool_record record;
     uint64_t weight_ns;
     uint32_t stack;
-    uint16_t ending, method;
+    uint8_t ending, method;
+    uint16_t cpu;
 };
 
 /* CPU time whose code no tick saw. It counts as kept. */
 struct spool_missed {
     struct spool_record record;
     uint64_t weight_ns;
+};
+
+/* The CPUs that a thread may use, from here on. */
+struct spool_binding {
+    struct spool_record record;
+    struct cpu_mask allowed;
+};
+
+/* The kernel's count of how long a thread has waited for a CPU, which runs on across exec. */
+struct spool_schedule {
+    struct spool_record record;
+    uint64_t run_delay_ns;
+    uint16_t cpu;
+    uint8_t is_start, has_run_delay;
 };
 
 /* Where the parts of a mapped spool lie. Each side keeps its own copy. */

@@ -21,7 +21,7 @@ CREATE TABLE cpus (
     package INTEGER, available INTEGER, job_ns INTEGER, outside_ns INTEGER);
 CREATE TABLE processes (
     id INTEGER PRIMARY KEY, name TEXT, command TEXT, host INTEGER, pid INTEGER, rank INTEGER,
-    start_ns INTEGER, end_ns INTEGER, peak_resident_bytes INTEGER);
+    start_ns INTEGER, end_ns INTEGER, peak_resident_bytes INTEGER, granted_cpus TEXT);
 CREATE TABLE threads (
     id INTEGER PRIMARY KEY, name TEXT, process INTEGER, tid INTEGER, start_ns INTEGER,
     end_ns INTEGER, standing_stack INTEGER, standing_since_ns INTEGER, allowed_cpus TEXT,

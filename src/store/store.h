@@ -87,6 +87,7 @@ struct store_process {
     int32_t rank; /* -1 outside an MPI job */
     uint64_t start_ns, end_ns;
     uint64_t peak_resident_bytes; /* 0 if unknown */
+    const char *granted_cpus;     /* what its launcher or shell allowed, as in base/cpu_mask.h */
 };
 
 struct store_thread {

@@ -71,7 +71,7 @@ static const struct table tables[] = {
     {ARRAY(processes), {VALUE(process, name), VALUE(process, command),
                         NUMBER_IN(hosts, process, host), VALUE(process, pid), VALUE(process, rank),
                         VALUE(process, start_ns), VALUE(process, end_ns),
-                        VALUE(process, peak_resident_bytes)}},
+                        VALUE(process, peak_resident_bytes), VALUE(process, granted_cpus)}},
     {ARRAY(modules), {VALUE(module, name), VALUE(module, path), VALUE(module, problem)}},
     {ARRAY(files), {VALUE(file, path)}},
     {ARRAY(functions), {VALUE(function, name), VALUE(function, full_name),

@@ -201,6 +201,8 @@ int cli_run_collect(struct cli_line *line, struct error *error)
     if (!library_dir)
         return -1;
     struct collect_request request = make_request(line, library_dir);
+    AUTO_FREE char *topology_maker = cli_find_part(CLI_PART_TOPOLOGY, &(struct error){0});
+    request.topology_maker = topology_maker;
     struct collection *collection =
         take_part_in_job(line, &request, error) < 0 ? NULL : collect_start(&request, error);
     int status = -1;

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/procfs.h"
 #include "base/text.h"
 #include "cli/front/front.h"
 #include "cli/help.h"
@@ -104,13 +105,34 @@ static enum verdict check_disassembly(struct buffer *finding)
 #endif
 }
 
+static enum verdict check_topology(struct buffer *finding)
+{
+    struct error error;
+    AUTO_FREE char *helper = cli_find_part(CLI_PART_TOPOLOGY, &error);
+    buffer_add_text(finding, helper ? "Built with hwloc, so results know the cores and the cpuset."
+                                    : "Cores, NUMA nodes and the cpuset stay unknown. Install "
+                                      "libhwloc-dev and build again.");
+    return helper ? WORKS : LIMITED;
+}
+
+static enum verdict check_preemption(struct buffer *finding)
+{
+    uint64_t run_delay_ns;
+    bool counted = procfs_read_run_delay("/proc/self/schedstat", &run_delay_ns);
+    buffer_add_text(finding, counted ? "The kernel counts how long threads wait for a CPU."
+                                     : "Waits for a CPU cannot be measured. It takes a kernel "
+                                       "built with CONFIG_SCHED_INFO.");
+    return counted ? WORKS : LIMITED;
+}
+
 static const struct {
     const char *name;
     enum verdict (*run)(struct buffer *finding); /* appends what it found, and any remedy */
 } checks[] = {
-    {"machine", check_machine}, {"profiling", check_self_test},
-    {"CPU timer", check_timer}, {"perf_event", check_perf_event},
-    {"limits", check_limits},   {"disassembly", check_disassembly},
+    {"machine", check_machine},   {"profiling", check_self_test},
+    {"CPU timer", check_timer},   {"perf_event", check_perf_event},
+    {"limits", check_limits},     {"disassembly", check_disassembly},
+    {"topology", check_topology}, {"preemption", check_preemption},
 };
 
 int cli_run_doctor(struct cli_line *line, struct error *error)

@@ -7,6 +7,7 @@
 #define CLI_PART_FRONT "bin/sonde"
 #define CLI_PART_ANALYZER "libexec/sonde/sonde-analyze"
 #define CLI_PART_SPIN "libexec/sonde/sonde-spin"
+#define CLI_PART_TOPOLOGY "libexec/sonde/sonde-topology" /* built only with hwloc */
 #define CLI_PART_LIBRARIES "lib/sonde"
 
 /* The absolute path of a part, found from this program's own, so that an installation can be moved.

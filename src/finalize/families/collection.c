@@ -261,6 +261,12 @@ static struct import_clock clock_of(const struct import *import, const struct co
                                                           import->store.run.start_realtime_ns};
 }
 
+bool import_collector_host(const struct import_stream *stream, uint32_t *host)
+{
+    *host = collector_of(stream)->host;
+    return collector_of(stream)->described;
+}
+
 struct import_origin import_origin(const struct import_stream *stream, uint64_t collection)
 {
     struct run *run = run_of(stream->import);

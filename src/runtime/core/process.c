@@ -2,7 +2,6 @@
 
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
 #include "base/clock.h"
 #include "base/procfs.h"
@@ -119,9 +118,7 @@ void process_ends(enum raw_process_ending ending)
     struct spool_header *header = process.spool.header;
     header->end_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     thread_save_all_clocks();
-    struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
-    header->peak_resident_bytes = (uint64_t)usage.ru_maxrss * 1024;
+    placement_save_peak_memory();
     header->end_ns = clock_now_ns();
     header->ending = ending + 1;
 }

@@ -149,6 +149,7 @@ static void take_sample(struct thread *thread, const ucontext_t *context, uint64
         return;
 
     find_stack(thread, context, &sample);
+    sample.cpu = placement_sample(thread);
     sample.weight_ns = sampler->owed_ns;
     sampler->owed_ns = 0;
     if (writer_add(&thread->writer, &sample.record))

@@ -103,14 +103,8 @@ static void record_clock(struct writer *writer, const struct thread *thread, pid
 
 static void read_name(pid_t tid, char name[SPOOL_NAME_BYTES + 1])
 {
-    static const char folder[] = "/proc/self/task/";
-    char path[] = "/proc/self/task/0123456789/comm";
-    char *start = strrchr(path, '/');
-    for (; tid; tid /= 10)
-        *--start = (char)('0' + tid % 10);
-    start -= sizeof folder - 1;
-    memcpy(start, folder, sizeof folder - 1);
-    size_t length = procfs_read(start, name, SPOOL_NAME_BYTES + 1);
+    char room[PROCFS_THREAD_PATH_BYTES];
+    size_t length = procfs_read(procfs_thread_path(room, tid, "comm"), name, SPOOL_NAME_BYTES + 1);
     if (length)
         name[length - 1] = 0;
 }
@@ -126,6 +120,7 @@ void thread_save_all_clocks(void)
         record_clock(&writer, thread, tid, false);
         read_name(tid, name);
         record_name(&writer, thread, name);
+        placement_save(&writer, thread, tid);
     }
     writer_close(&writer);
 }
@@ -142,6 +137,7 @@ static void end_thread(void *unused)
     thread_current = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     thread_check_name(thread);
+    placement_end(thread);
     record_clock(&thread->writer, thread, thread->tid, true);
     thread->tid = 0;
     signals_leave_thread(thread);
@@ -164,6 +160,7 @@ static void begin(struct thread *thread, uint32_t routine_stack, uint64_t start_
     struct spool_thread record = {WRITER_RECORD(SPOOL_THREAD, record, thread->number), thread->tid,
                                   routine_stack};
     writer_add(&thread->writer, &record.record);
+    placement_begin(thread, thread->number == 1);
 
     pthread_setspecific(ending_key, thread);
     signals_enter_thread(thread);

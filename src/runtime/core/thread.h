@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 
+#include "runtime/core/placement.h"
 #include "runtime/core/sampler.h"
 #include "runtime/core/stacks.h"
 #include "runtime/core/writer.h"
@@ -26,6 +27,7 @@ struct thread {
     stack_t signal_stack;         /* ours */
     stack_t program_signal_stack; /* what the program believes it has */
     struct sampler sampler;
+    struct placement placement;
     struct writer writer; /* used by the signal handler, and while sampling is off */
     struct unwind_thread unwind;
     struct probe_state *probes; /* NULL until a probe needs it */
@@ -56,5 +58,5 @@ struct thread *thread_forget_all(void);
 /* Records the calling thread's name if it has changed. Safe in the signal handler. */
 void thread_check_name(struct thread *thread);
 
-/* Records the name and the CPU clock of every running thread. Safe in a signal handler. */
+/* Records the name, CPU clock and placement of every running thread. Safe in a signal handler. */
 void thread_save_all_clocks(void);
