@@ -4,6 +4,7 @@
 
 #include "base/procfs.h"
 #include "collect/image.h"
+#include "machine/rank.h"
 
 enum {
     /* A window is this part of the time run so far, which bounds the size of a long run. */
@@ -87,18 +88,24 @@ void image_placement_poll(struct image *image)
     }
 }
 
-static void add_main_binding(struct buffer *list, const struct image *image,
-                             const struct image_thread_placement *placement)
+/* Empty for binding 0. */
+static struct cpu_mask binding_at(const struct image *image, uint32_t binding)
 {
-    struct image_weight main = {placement->binding};
+    struct cpu_mask mask = {0};
+    if (binding)
+        memcpy(&mask, map_key(&image->placement.bindings, binding - 1).data, sizeof mask);
+    return mask;
+}
+
+static void add_longest_binding(struct buffer *list, const struct image *image,
+                                const struct image_thread_placement *placement)
+{
+    struct image_weight longest = {placement->binding};
     vector_for_each (binding, &placement->bindings) {
-        if (binding->weight_ns > main.weight_ns)
-            main = *binding;
+        if (binding->weight_ns > longest.weight_ns)
+            longest = *binding;
     }
-    if (!main.key)
-        return;
-    struct cpu_mask allowed;
-    memcpy(&allowed, map_key(&image->placement.bindings, main.key - 1).data, sizeof allowed);
+    struct cpu_mask allowed = binding_at(image, longest.key);
     cpu_mask_add_text(list, &allowed);
 }
 
@@ -107,7 +114,7 @@ static void put_thread(struct image *image, struct image_thread *thread)
     struct image_thread_placement *placement = &thread->placement;
     CLEANUP(buffer_deinit) struct buffer allowed = {0};
     CLEANUP(buffer_deinit) struct buffer weights = {0};
-    add_main_binding(&allowed, image, placement);
+    add_longest_binding(&allowed, image, placement);
     vector_for_each (cpu, &placement->cpus) {
         buffer_add_unsigned(&weights, cpu->key);
         buffer_add_unsigned(&weights, cpu->weight_ns);
@@ -129,6 +136,21 @@ static void put_thread(struct image *image, struct image_thread *thread)
     raw_put_placement(&image->stream.records, &record);
 }
 
+/* A process was granted our own binding, unless a launcher stands between it and us. */
+static void put_resources(struct image *image)
+{
+    const struct image_placement *placement = &image->placement;
+    struct cpu_mask granted;
+    if (image->role.place.rank >= 0 && machine_find_rank(environ).rank < 0)
+        granted = binding_at(image, MIN(placement->bindings.count, 1));
+    else
+        cpu_mask_of_thread(0, &granted);
+    CLEANUP(buffer_deinit) struct buffer list = {0};
+    cpu_mask_add_text(&list, &granted);
+    raw_put_resources(&image->stream.records,
+                      &(struct raw_resources){placement->peak_resident_bytes, buffer_text(&list)});
+}
+
 void image_placement_put(struct image *image, uint64_t now_ns, bool last)
 {
     struct image_placement *placement = &image->placement;
@@ -141,12 +163,7 @@ void image_placement_put(struct image *image, uint64_t now_ns, bool last)
         if (!thread->placement.told)
             put_thread(image, thread);
     }
-    CLEANUP(buffer_deinit) struct buffer list = {0};
-    struct cpu_mask granted;
-    cpu_mask_of_thread(0, &granted);
-    cpu_mask_add_text(&list, &granted);
-    raw_put_resources(&image->stream.records,
-                      &(struct raw_resources){placement->peak_resident_bytes, buffer_text(&list)});
+    put_resources(image);
 }
 
 void image_placement_deinit(struct image *image)

@@ -210,7 +210,7 @@
 /* What a process has of its node. The peak stands in for PROCESS_END's, if that is never written. */
 #define RAW_RESOURCES_FIELDS(F)    \
     F(number, peak_resident_bytes) \
-    F(text, granted_cpus)       /* its collector's binding, which the launcher or the shell set */
+    F(text, granted_cpus)       /* the binding that its launcher or shell set */
 /* clang-format on */
 
 enum {
