@@ -50,6 +50,17 @@ static void find_candidates(struct candidates *candidates, const struct store *s
     vector_deinit(&cores);
 }
 
+/* Under srun the cpuset is what was asked for, and can grow. */
+static void find_offer(struct advice_pool *pool, const struct store *store)
+{
+    const struct query_node *node = pool->node;
+    bool can_ask = strcmp(store->run.launcher, "Slurm") == 0;
+    struct query_cpus offer = query_sum_cpus(store, node, can_ask ? &node->all : &node->available);
+    uint32_t rivals = MAX(MAX(pool->node_busy_count, pool->busy_count), 1);
+    pool->offered_cpus = MAX(offer.count * pool->busy_count / rivals, pool->cpus.count);
+    pool->offered_cores = MAX(offer.core_count * pool->busy_count / rivals, pool->cpus.core_count);
+}
+
 static void weigh(struct advice_pool *pool, const struct store *store)
 {
     pool->cpus = query_sum_cpus(store, pool->node, &pool->mask);
@@ -86,6 +97,7 @@ static void visit_node(const struct store *store, const struct query_node *node,
         }
         if (pool.threads.count) {
             weigh(&pool, store);
+            find_offer(&pool, store);
             visit(context, &pool);
         }
         vector_deinit(&pool.threads);

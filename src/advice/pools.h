@@ -15,6 +15,7 @@ struct advice_pool {
     uint32_t node_busy_count;
     struct cpu_mask mask;
     struct query_cpus cpus;
+    uint32_t offered_cpus, offered_cores; /* its fair part of the node, and no less than it has */
     struct query_threads threads;
     uint32_t busy_count;     /* side by side */
     uint32_t most_preempted; /* a thread */

@@ -53,7 +53,10 @@ static void examine_pool(void *context, const struct advice_pool *pool)
         all_ns += (double)store->threads.items[*thread].preempted_ns;
     const struct store_thread *victim = &store->threads.items[pool->most_preempted];
     double part = MAX((double)victim->preempted_ns / all_ns, 1.0 / MAX(pool->busy_count, 1));
-    double gain_s = part * pool->outside_wait_s;
+    double wait_s = part * pool->outside_wait_s;
+    /* Spreading a crowded pool comes first, and shortens this wait too. */
+    double gain_s =
+        wait_s * cpus->count / MAX(MIN(pool->busy_count, pool->offered_cpus), cpus->count);
     if (gain_s <= search->worst.gain_s)
         return;
     int32_t rank = store->processes.items[victim->process].rank;
@@ -64,7 +67,7 @@ static void examine_pool(void *context, const struct advice_pool *pool)
             100 * cpus->outside_s / (cpus->span_s * cpus->count),
             advice_pool_text(store, pool, run->arena),
             rank >= 0 ? arena_format(run->arena, "rank %d", rank) : "a thread",
-            advice_seconds(run->arena, gain_s)),
+            advice_seconds(run->arena, wait_s)),
         .action = action_for(run, pool),
         .gain_s = gain_s,
     };

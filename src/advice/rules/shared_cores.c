@@ -26,18 +26,6 @@ static double speed_of(struct room room, double thread_count)
     return cores + HARDWARE_THREAD_WORTH * (MIN(room.cpus, thread_count) - cores);
 }
 
-/* The pool's fair part of the node. Under srun the cpuset is what was asked for, and can grow. */
-static struct room room_on_offer(const struct store *store, const struct advice_pool *pool)
-{
-    const struct query_node *node = pool->node;
-    bool can_ask = strcmp(store->run.launcher, "Slurm") == 0;
-    struct query_cpus offer = query_sum_cpus(store, node, can_ask ? &node->all : &node->available);
-    uint32_t rivals = MAX(pool->node_busy_count, pool->busy_count);
-    uint32_t cpus = offer.count * pool->busy_count / rivals;
-    uint32_t cores = offer.core_count * pool->busy_count / rivals;
-    return (struct room){MAX(cpus, pool->cpus.count), MAX(cores, pool->cpus.core_count)};
-}
-
 struct spin {
     const struct store *store;
     double all_ns, spin_ns;
@@ -166,13 +154,16 @@ static void examine_pool(void *context, const struct advice_pool *pool)
     if (count <= pool->cpus.core_count)
         return;
     double speed = speed_of((struct room){pool->cpus.count, pool->cpus.core_count}, count);
-    double new_speed = speed_of(room_on_offer(run->store, pool), count);
+    double new_speed = speed_of((struct room){pool->offered_cpus, pool->offered_cores}, count);
     bool can_spread = new_speed > speed;
     double crowded_s = 0;
     if (count > pool->cpus.count)
         crowded_s = pool->own_wait_s / (count - pool->cpus.count);
     else if (can_spread)
         crowded_s = (pool->cpu_s - pool->longest_cpu_s) / (count - 1);
+    /* Outside load draws that time out. Its rule counts only what is left once this is mended. */
+    if (can_spread)
+        crowded_s *= 1 + pool->outside_wait_s / (pool->cpu_s + pool->own_wait_s);
     crowded_s = MIN(crowded_s, run->elapsed_s);
     if (!advice_matters(run, crowded_s) || crowded_s <= search->worst.gain_s)
         return;
