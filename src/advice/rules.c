@@ -13,6 +13,7 @@
     /* OpenMP */    \
                     \
     /* Messages */  \
+    X(small_messages) \
                     \
     /* The work itself */ \
     X(mpi_imbalance) \

@@ -18,18 +18,11 @@ struct search {
     VECTOR(struct sighting) sightings;
 };
 
-static const struct store_frame *frame_of(const struct store *store, uint32_t stack)
-{
-    const struct store_location *location =
-        &store->locations.items[store->stacks.items[stack].location];
-    return &store->frames.items[location->first_frame];
-}
-
 static const char *place_of(const struct store *store, uint32_t stack, struct arena *arena)
 {
     if (!stack)
         return "";
-    const struct store_frame *frame = frame_of(store, stack);
+    const struct store_frame *frame = store_frame_of_stack(store, stack);
     const char *function = store->functions.items[frame->function].name;
     if (!frame->file)
         return function;
@@ -44,7 +37,7 @@ static void add_thread(struct search *search, const struct store_thread *thread)
     if (!thread->standing_stack || process->rank < 0)
         return;
     const char *call =
-        store->functions.items[frame_of(store, thread->standing_stack)->function].name;
+        store->functions.items[store_frame_of_stack(store, thread->standing_stack)->function].name;
     if (!text_starts_with(call, "MPI_"))
         return;
     const char *place =

@@ -65,15 +65,6 @@ void query_paths_init(struct query_paths *paths, const struct store *store,
     }
 }
 
-void query_paths_skip_bindings(struct query_paths *paths, const struct store *store)
-{
-    for (size_t i = 1; i < store->stacks.count; i++) {
-        const struct store_stack *stack = &store->stacks.items[i];
-        if (stack->time_kind != STORE_EFFECTIVE && stack->parent)
-            paths->of_stack[i] = paths->of_stack[stack->parent];
-    }
-}
-
 void query_paths_deinit(struct query_paths *paths)
 {
     vector_deinit(&paths->steps);

@@ -19,7 +19,3 @@ struct query_paths {
 void query_paths_init(struct query_paths *paths, const struct store *store,
                       const struct query_words *words);
 void query_paths_deinit(struct query_paths *paths);
-
-/* Gives the facts of a stack that ends in Spin or Overhead Time, as an MPI binding's does, to the
- * code that made the call. */
-void query_paths_skip_bindings(struct query_paths *paths, const struct store *store);

@@ -9,8 +9,6 @@ void query_scope_init(struct query_scope *scope, const struct query_family *fami
 {
     *scope = (struct query_scope){request, words, family, result, result->store};
     query_paths_init(&scope->paths, scope->store, words);
-    if (family->at_caller)
-        query_paths_skip_bindings(&scope->paths, scope->store);
     scope->filters = query_filters_create(scope);
 }
 
@@ -98,6 +96,14 @@ static struct query_sum *class_of(struct summing *summing, const struct query_po
     return &summing->sums->classes.items[summing->last_class];
 }
 
+/* Finalizing has made one frame, which is not Effective Time, of all that lies inside MPI. */
+static uint32_t path_of(const struct query_scope *scope, const struct store_fact *fact)
+{
+    const struct store_stack *stack = &scope->store->stacks.items[fact->stack];
+    bool in_binding = scope->family->at_caller && stack->time_kind != STORE_EFFECTIVE;
+    return scope->paths.of_stack[in_binding && stack->parent ? stack->parent : fact->stack];
+}
+
 static void add_facts(void *context, const struct store_fact *facts, size_t count)
 {
     static const struct query_values nothing;
@@ -107,7 +113,7 @@ static void add_facts(void *context, const struct store_fact *facts, size_t coun
     for (const struct store_fact *fact = facts; fact < facts + count; fact++) {
         if (words->timed && (fact->time_ns < words->from_ns || fact->time_ns >= words->to_ns))
             continue;
-        struct query_point point = query_point_at(scope, scope->paths.of_stack[fact->stack]);
+        struct query_point point = query_point_at(scope, path_of(scope, fact));
         point.thread = fact->thread;
         memcpy(point.keys, fact->keys, sizeof point.keys);
         if (words->conditions.count && !query_filters_pass(scope->filters, &point))

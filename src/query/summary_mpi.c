@@ -7,21 +7,15 @@ enum {
     NOTED_STAND_COUNT = 3,
 };
 
-static int sum_calls(const struct query_result *result, struct query_sums *sums,
+static int add_calls(const struct query_scope *scope, struct query_table *table,
                      struct error *error)
 {
     static const struct query_request whole_run;
     static const struct query_words no_words;
-    CLEANUP(query_scope_deinit) struct query_scope scope;
-    query_scope_init(&scope, &query_mpi_family, &whole_run, &no_words, result);
-    return query_sum(&scope, &(struct query_groupings){{&query_by_mpi_call}, 1}, sums, error);
-}
-
-static int add_calls(const struct query_scope *scope, struct query_table *table,
-                     struct error *error)
-{
+    CLEANUP(query_scope_deinit) struct query_scope calls;
+    query_scope_init(&calls, &query_mpi_family, &whole_run, &no_words, scope->result);
     CLEANUP(query_sums_deinit) struct query_sums sums = {0};
-    if (sum_calls(scope->result, &sums, error) < 0)
+    if (query_sum(&calls, &(struct query_groupings){{&query_by_mpi_call}, 1}, &sums, error) < 0)
         return -1;
     if (!sums.classes.count)
         return 0;

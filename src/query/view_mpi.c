@@ -11,9 +11,8 @@ const char *query_mpi_call_name(const struct query_point *point)
     const struct store *store = point->store;
     if (!point->keys[0])
         return "[Other]";
-    const struct store_location *location =
-        &store->locations.items[store->stacks.items[point->keys[0]].location];
-    return store->functions.items[store->frames.items[location->first_frame].function].name;
+    const struct store_frame *frame = store_frame_of_stack(store, (uint32_t)point->keys[0]);
+    return store->functions.items[frame->function].name;
 }
 
 static uint64_t call_key(const struct query_point *point)

@@ -39,6 +39,8 @@ class Mpi:
     fortran_compiler: str
     provider: str  # what to install when one of them is missing
     environment: Mapping[str, str] = field(default_factory=dict, compare=False)
+    c_flags: str = ""  # for a compiler that is no wrapper; they follow the sources
+    fortran_flags: str = ""
 
     def __str__(self) -> str:
         return self.name
@@ -48,8 +50,10 @@ class Mpi:
         """As Programs.build, with this MPI's compiler for the first source, C or Fortran."""
         is_c = Path(sources[0]).suffix == ".c"
         compiler = require(self.c_compiler if is_c else self.fortran_compiler, self.provider)
-        return programs.build(*sources, flags=flags, libraries=libraries, compiler=compiler,
-                              name=name)
+        require(self.launcher, self.provider)
+        own_flags = self.c_flags if is_c else self.fortran_flags
+        return programs.build(*sources, flags=flags, libraries=f"{libraries} {own_flags}",
+                              compiler=compiler, name=name)
 
     def launch(self, shell: Shell, ranks: int, *options: Word) -> list[str]:
         """The launcher's words. Sets the shell's environment for it."""
