@@ -7,12 +7,12 @@
 
 static int load(hwloc_topology_t *topology)
 {
-    /* Plugins find devices, slowly. The x86 component would visit each CPU, and disturb the job. */
-    setenv("HWLOC_PLUGINS_PATH", "", 1);
-    setenv("HWLOC_COMPONENTS", "-x86", 0);
+    setenv("HWLOC_PLUGINS_PATH", "", 1); /* plugins find devices, slowly */
     if (hwloc_topology_init(topology) < 0 ||
         hwloc_topology_set_flags(*topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) < 0)
         return -1;
+    /* It would visit each CPU, and disturb the job. */
+    hwloc_topology_set_components(*topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     hwloc_topology_set_cache_types_filter(*topology, HWLOC_TYPE_FILTER_KEEP_NONE);
     return hwloc_topology_load(*topology);
 }
