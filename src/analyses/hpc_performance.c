@@ -3,7 +3,7 @@
 static const char *const probes[] = {
     "mpi",
 
-    /* OpenMP */
+    "openmp",
 
     NULL,
 };

@@ -72,7 +72,7 @@ static void read_post(struct image *image, size_t number, uint64_t now_ns, bool 
     bool is_late = raw_sum_is_settled_late(counted->told.family);
     if (stands && !is_late)
         counted->values[RAW_SUM_TIME_NS] += now_ns - stand.since_ns;
-    if (!stands || (!last && now_ns - stand.since_ns < STANDING_MIN_NS))
+    if (!stands || !stand.stack || (!last && now_ns - stand.since_ns < STANDING_MIN_NS))
         stand = (struct spool_stand){0};
 
     struct image_row *row = &image->rows.items[number];

@@ -19,6 +19,13 @@ extern const struct query_grouping query_by_region;
 /* The function that was made of the body of the point's region; 0 if it is unknown. */
 uint32_t query_region_body(const struct query_point *point);
 
+/* parent$omp$parallel@FILE:LINE, as far as the code's symbols allow. */
+const char *query_region_name(const struct query_point *point, struct arena *arena);
+
+/* 1, with a note in the table, if some regions were only counted; else 0, or -1. */
+int query_openmp_note_unmeasured(const struct store *store, struct query_table *table,
+                                 struct error *error);
+
 /* All 0 for a thread that was in no team. Its idle time is the rest of its process's life, unless
  * it is a master, which then runs the serial code. Time in MPI is not told apart here. */
 struct query_openmp_thread {

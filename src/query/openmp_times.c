@@ -15,8 +15,10 @@ static struct query_openmp_thread *thread_of(const struct tally *tally,
 static void add_regions(void *context, const struct store_fact *facts, size_t count)
 {
     for (const struct store_fact *fact = facts; fact < facts + count; fact++) {
+        if (fact->keys[1] == STORE_REGION_UNMEASURED)
+            continue;
         struct query_openmp_thread *thread = thread_of(context, fact);
-        bool nested = fact->keys[1];
+        bool nested = fact->keys[1] == STORE_REGION_NESTED;
         thread->master_ns += nested ? 0 : fact->values[STORE_REGION_ELAPSED_NS];
         thread->imbalance_ns += fact->values[STORE_REGION_IMBALANCE_NS];
         thread->lock_ns += fact->values[STORE_REGION_LOCK_NS];

@@ -11,6 +11,8 @@ const struct query_view *const query_views[] = {
     &query_messages_view,
     /* Placement */
     &query_affinity_view,
+    /* OpenMP */
+    &query_openmp_view,
     NULL,
 };
 

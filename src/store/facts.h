@@ -60,8 +60,14 @@ enum {
 };
 
 /* At the stack of the code that opened the region. The keys are its body, or 0 if that is unknown,
- * and 1 if it was opened inside another. The first two values belong to the thread that opened it,
- * and the others to each thread of its team. */
+ * and one of these. */
+enum {
+    STORE_REGION_OUTERMOST,
+    STORE_REGION_NESTED,
+    STORE_REGION_UNMEASURED, /* only counted: its runtime told nothing of it */
+};
+
+/* The first two values belong to the thread that opened it, and the others to each of its team. */
 enum {
     STORE_REGION_ELAPSED_NS,
     STORE_REGION_COUNT,

@@ -75,7 +75,8 @@ struct probe_thread {
     struct probe_clock clock;
     struct probe_graft graft; /* the probe sets and restores it, `boundary` first */
     struct probe_site *sites[PROBE_SITE_BUCKETS];
-    uint32_t unloads; /* probe_unloads, as of the sites */
+    uint32_t unloads;                    /* probe_unloads, as of the sites */
+    uint32_t first_stand_of_new_threads; /* a stack for the threads that this one creates, or 0 */
     struct spool_row *recent_rows[PROBE_RECENT_ROWS];
 };
 
@@ -113,6 +114,10 @@ void *probe_alloc(size_t size_bytes) PROBE_API(probe_alloc);
  */
 uint32_t probe_label_stack(uint32_t parent, struct probe_label *label) PROBE_API(probe_label_stack);
 uint32_t probe_address_stack(uint32_t parent, const void *address) PROBE_API(probe_address_stack);
+
+/* For a library that calls a probe back: leaves the frames of the module at `code` out of the inner
+ * end of call paths, and out of the seams of grafts. */
+void probe_hide_library(const void *code) PROBE_API(probe_hide_library);
 
 struct probe_site *probe_find_site(struct probe_thread *thread, struct probe_label *label,
                                    struct probe_caller caller) PROBE_API(probe_find_site);
@@ -202,6 +207,17 @@ static inline void probe_stand(struct probe_thread *thread, struct spool_stand s
     *(const void *volatile *)&thread->post_frame = frame;
     shared->stack = stand.stack;
     shared->row = stand.row;
+}
+
+/* A span is timed like a stand, so that one which never ends is not lost, but leaves the thread's
+ * samples alone. Never NULL. Row 0 ends it; then add its time to the row. */
+struct spool_post *probe_new_span(struct probe_thread *thread) PROBE_API(probe_new_span);
+
+static inline void probe_set_span(volatile struct spool_post *span, uint64_t since_ns, uint32_t row)
+{
+    span->stand.row = 0;
+    span->stand.since_ns = since_ns;
+    span->stand.row = row;
 }
 
 struct probe_call {

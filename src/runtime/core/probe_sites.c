@@ -38,6 +38,12 @@ uint32_t probe_label_stack(uint32_t parent, struct probe_label *label)
     return extend(parent, unwind_frame(RAW_LABEL_MODULE, (uint32_t)announced));
 }
 
+void probe_hide_library(const void *code)
+{
+    KEEP_ERRNO;
+    stacks_hidden_module = unwind_frame_module(unwind_local_frame((uintptr_t)code));
+}
+
 void probe_forget_sites(struct probe_state *state)
 {
     memset(state->shared.sites, 0, sizeof state->shared.sites);
@@ -88,7 +94,14 @@ static struct probe_site *walk_to_site(struct probe_state *state, struct probe_l
         walk.slots++;
         walk.count--;
     }
-    uint32_t stack = stacks_intern(&state->walker, &walk, &thread->graft);
+    struct unwind_walk shown = walk;
+    while (shown.count > 1 && stacks_is_hidden(*shown.frames)) {
+        shown.frames++;
+        shown.slots++;
+        shown.count--;
+    }
+    uint32_t stack = stacks_intern(&state->walker, &shown, &thread->graft);
+    walk.count = (uint32_t)(shown.frames - walk.frames) + shown.count;
 
     size_t size_bytes = sizeof(struct probe_site) + walk.count * sizeof(struct probe_check);
     if (state->site_bytes + size_bytes > sizeof state->sites)

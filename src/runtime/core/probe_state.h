@@ -16,7 +16,7 @@ struct probe_state {
     bool busy;      /* against a handler of the program's that makes a probed call */
     uint32_t image; /* process.image, as of the post */
     size_t site_bytes;
-    struct spool_post spare_post; /* these two serve when nothing better can */
+    struct spool_post spare_post, spare_span; /* these three serve when nothing better can */
     struct spool_row spare_row;
     uint32_t rows[PROBE_ROW_BUCKETS];
     struct stacks_walker walker; /* not the sampler's, which may interrupt it */

@@ -40,6 +40,7 @@ struct probe_thread *probe_adopt_thread(void)
     state->busy = false;
     state->shared.state = &process.spool.header->state;
     state->shared.graft = (struct probe_graft){0};
+    state->shared.first_stand_of_new_threads = 0;
     state->walker.depth = 0;
     probe_forget_sites(state);
     memset(state->rows, 0, sizeof state->rows);
@@ -47,6 +48,16 @@ struct probe_thread *probe_adopt_thread(void)
     take_post(state);
     atomic_signal_fence(memory_order_seq_cst);
     return probe_current = &state->shared;
+}
+
+struct spool_post *probe_new_span(struct probe_thread *thread)
+{
+    struct probe_state *state = (struct probe_state *)thread;
+    struct spool_post *span = (struct spool_post *)probe_new_row(false);
+    if (!span)
+        return &state->spare_span;
+    span->family = SPOOL_POST_FAMILY;
+    return span;
 }
 
 void probe_leave_thread(struct thread *thread)

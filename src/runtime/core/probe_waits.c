@@ -102,6 +102,12 @@ static uint32_t find_name(struct tables *tables, const volatile void *object,
     return set_name(tables, object, name);
 }
 
+uint32_t probe_object_name(const volatile void *object, const struct probe_site *site)
+{
+    struct tables *tables = get_tables();
+    return tables ? find_name(tables, object, site) : 0;
+}
+
 uint32_t probe_thread_routine(uintptr_t handle)
 {
     void *routine = thread_find_routine((pthread_t)handle);

@@ -42,6 +42,10 @@ void probe_release(struct probe_thread *thread, const struct probe_site *site,
 void probe_name_object(const volatile void *object, const struct probe_site *site)
     PROBE_API(probe_name_object);
 
+/* That name, as the key of a wait at `site`. */
+uint32_t probe_object_name(const volatile void *object, const struct probe_site *site)
+    PROBE_API(probe_object_name);
+
 /* The function with which a thread of this process began, as a stack; or 0. */
 uint32_t probe_thread_routine(uintptr_t handle) PROBE_API(probe_thread_routine);
 

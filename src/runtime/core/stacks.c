@@ -6,6 +6,8 @@
 #include "runtime/core/writer.h"
 #include "unwind/local.h"
 
+_Atomic uint32_t stacks_hidden_module;
+
 /* Two threads may both get here for one module. They write equal contents. */
 static void announce_module(uint32_t number)
 {
@@ -114,6 +116,8 @@ uint32_t stacks_intern(struct stacks_walker *walker, struct unwind_walk *walk,
         while (kept < walk->count && walk->slots[kept] < boundary)
             kept++;
         if (kept < walk->count) {
+            while (kept > 1 && stacks_is_hidden(walk->frames[kept - 1]))
+                kept--;
             walk->count = kept;
             return stacks_reference(intern_under(walker, base, walk->frames, kept),
                                     graft->stack & RAW_ENDING_MASK);

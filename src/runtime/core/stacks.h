@@ -41,6 +41,14 @@ uint32_t stacks_child(uint32_t parent, uint64_t frame);
 uint32_t stacks_intern(struct stacks_walker *walker, struct unwind_walk *walk,
                        const struct probe_graft *graft);
 
+/* The module that probe_hide_library named, or 0. */
+extern _Atomic uint32_t stacks_hidden_module;
+
+static inline bool stacks_is_hidden(uint64_t frame)
+{
+    return stacks_hidden_module && unwind_frame_module(frame) == stacks_hidden_module;
+}
+
 /* The address of a new label's frame; 0 if there is no room. */
 uint32_t stacks_add_label(const char *text, enum raw_time_kind time_kind, uint32_t module);
 

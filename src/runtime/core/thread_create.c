@@ -23,6 +23,7 @@ static struct thread *plan_thread(void *routine, void *argument, const pthread_a
     if (thread) {
         thread->routine = routine;
         thread->argument = argument;
+        thread->first_stand = probe_current ? probe_current->first_stand_of_new_threads : 0;
         thread->stack_bytes = stack_bytes_of(attributes);
     }
     return thread;
@@ -32,6 +33,8 @@ static void *run_posix_thread(void *plan)
 {
     struct thread *thread = plan;
     thread_begin(thread);
+    if (thread->first_stand && probe_thread_even_paused())
+        probe_stand(probe_current, (struct spool_stand){.stack = thread->first_stand}, NULL);
     return ((void *(*)(void *))thread->routine)(thread->argument);
 }
 

@@ -1,0 +1,1 @@
+sonde_preloaded(openmp . sonde-runtime)

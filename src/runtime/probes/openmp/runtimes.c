@@ -1,0 +1,181 @@
+#include "runtime/probes/openmp/runtimes.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/macros.h"
+#include "runtime/core/process.h"
+#include "runtime/probes/openmp/model.h"
+
+static const char *const names[] = {
+#define OPENMP_FUNCTION(name) #name,
+    OPENMP_FUNCTIONS
+#undef OPENMP_FUNCTION
+};
+
+/* A module, and the runtime that it reaches. */
+struct caller {
+    struct caller *next;
+    uintptr_t start, end;
+    uint32_t unloads;
+    const struct openmp_runtime *runtime;
+};
+
+__thread const struct openmp_runtime *openmp_running_on;
+
+static struct caller *_Atomic callers;
+static struct openmp_runtime *_Atomic runtimes;
+static _Atomic uintptr_t own_start, own_end; /* of this library, once a caller is known */
+
+/* The one that all code reaches, because it was in the global scope before any call. */
+static const struct openmp_runtime *_Atomic common;
+
+static const void *module_of(const void *code)
+{
+    Dl_info info;
+    return code && dladdr(code, &info) ? info.dli_fbase : NULL;
+}
+
+/* In the loader's order: the global scope, then what `handle` brought with it. */
+static void *look_up(void *handle, const char *name)
+{
+    void *function = dlsym(RTLD_NEXT, name);
+    if (!function && handle)
+        function = dlsym(handle, name);
+    return function && module_of(function) != module_of(names) ? function : NULL;
+}
+
+/* A runtime looks for tools as it starts, which the call that brought us here would make it do. */
+static bool tells_of_gomp(void *const *functions)
+{
+    int (*start)(void *) = functions[OPENMP_CALL___kmpc_global_thread_num];
+    if (!start || module_of(start) != module_of(functions[OPENMP_CALL_omp_get_thread_num]))
+        return false;
+    start(NULL);
+    return openmp_tool_runs;
+}
+
+static const struct openmp_runtime *runtime_through(void *handle, enum openmp_function wanted)
+{
+    if (!look_up(handle, names[wanted]))
+        return NULL;
+    struct openmp_runtime found = {0};
+    for (size_t i = 0; i < OPENMP_FUNCTION_COUNT; i++)
+        found.functions[i] = look_up(handle, names[i]);
+    openmp_name_runtime(found.functions[wanted]);
+    found.tells_of_gomp = tells_of_gomp(found.functions);
+    struct openmp_runtime *runtime = runtimes;
+    while (runtime && memcmp(runtime->functions, found.functions, sizeof found.functions) != 0)
+        runtime = runtime->next;
+    if (runtime || !(runtime = probe_alloc(sizeof *runtime)))
+        return runtime;
+    *runtime = found;
+    while (!atomic_compare_exchange_weak(&runtimes, &runtime->next, runtime))
+        continue;
+    return runtime;
+}
+
+/* For the module that holds `address`; or, without one, for the module with this number. */
+struct search {
+    uintptr_t address;
+    size_t number;
+    uintptr_t start, end;
+    char path[PATH_MAX];
+};
+
+static int visit_module(struct dl_phdr_info *module, size_t size_bytes, void *context)
+{
+    (void)size_bytes;
+    struct search *search = context;
+    search->start = UINTPTR_MAX;
+    search->end = 0;
+    for (size_t i = 0; i < module->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD) {
+            search->start = MIN(search->start, module->dlpi_addr + segment->p_vaddr);
+            search->end = MAX(search->end, module->dlpi_addr + segment->p_vaddr + segment->p_memsz);
+        }
+    }
+    if (search->address ? search->address < search->start || search->address >= search->end
+                        : search->number-- > 0)
+        return 0;
+    snprintf(search->path, sizeof search->path, "%s", module->dlpi_name);
+    return 1;
+}
+
+static const struct openmp_runtime *runtime_of_module(const char *path, enum openmp_function wanted)
+{
+    void *handle = *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    const struct openmp_runtime *runtime = runtime_through(handle, wanted);
+    /* The C library's own: ours would count an unload, and so undo what was just found. */
+    int (*close_handle)(void *) = dlsym(RTLD_NEXT, "dlclose");
+    if (handle && close_handle)
+        close_handle(handle);
+    return runtime;
+}
+
+static void remember(struct caller found)
+{
+    struct caller *caller = probe_alloc(sizeof *caller);
+    if (!caller)
+        return;
+    *caller = found;
+    while (!atomic_compare_exchange_weak(&callers, &caller->next, caller))
+        continue;
+}
+
+__attribute__((noinline)) static const struct openmp_runtime *
+search_for(enum openmp_function wanted, uintptr_t address)
+{
+    KEEP_ERRNO;
+    const struct openmp_runtime *runtime = runtimes ? NULL : runtime_through(NULL, wanted);
+    if (runtime) {
+        dlerror(); /* of the functions that this runtime lacks */
+        return common = runtime;
+    }
+    struct search search = {(uintptr_t)names};
+    dl_iterate_phdr(visit_module, &search);
+    own_start = search.start;
+    own_end = search.end;
+    search = (struct search){address};
+    struct caller caller = {.start = address, .end = address + 1, .unloads = probe_unloads};
+    if (dl_iterate_phdr(visit_module, &search)) {
+        caller.start = search.start;
+        caller.end = search.end;
+        runtime = runtime_of_module(search.path, wanted);
+    }
+    /* Generated code, or a library that leaves it to its user to bring the runtime. */
+    for (size_t number = 0; !runtime; number++) {
+        search = (struct search){.number = number};
+        if (!dl_iterate_phdr(visit_module, &search)) {
+            dprintf(STDERR_FILENO, "symbol lookup error: undefined symbol: %s\n", names[wanted]);
+            _exit(127);
+        }
+        runtime = runtime_of_module(search.path, wanted);
+    }
+    dlerror();
+    caller.runtime = runtime;
+    remember(caller);
+    return runtime;
+}
+
+const struct openmp_runtime *openmp_runtime_for(enum openmp_function function, const void *code)
+{
+    const struct openmp_runtime *runtime = common;
+    if (__builtin_expect(runtime && runtime->functions[function], 1))
+        return runtime;
+    /* After a tail call, the return address lies in the code of ours that called the body. */
+    uintptr_t address = (uintptr_t)code;
+    if (address >= own_start && address < own_end && openmp_running_on)
+        return openmp_running_on;
+    for (struct caller *caller = callers; caller && caller->unloads == probe_unloads;
+         caller = caller->next) {
+        if (address >= caller->start && address < caller->end &&
+            caller->runtime->functions[function])
+            return caller->runtime;
+    }
+    return search_for(function, address);
+}
