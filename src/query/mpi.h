@@ -25,6 +25,12 @@ enum {
 /* For a point of either family. */
 const char *query_mpi_call_name(const struct query_point *point);
 
+/* False for the calls that start and end MPI. */
+static inline bool query_mpi_communicates(const struct query_point *point)
+{
+    return point->store->stacks.items[point->keys[0]].time_kind != STORE_OVERHEAD;
+}
+
 /* For a point of query_mpi_sizes_family: the largest size in its class. */
 uint64_t query_mpi_largest_bytes(const struct query_point *point);
 

@@ -1,6 +1,7 @@
 #include "query/overview.h"
 
 #include "base/map.h"
+#include "query/mpi.h"
 #include "query/summary.h"
 #include "query/views.h"
 
@@ -18,15 +19,28 @@ static const char *label(const struct query_grouping *grouping, const struct que
     return query_groupings_label(&(struct query_groupings){{grouping}, 1}, point, arena);
 }
 
-static const char *place_of(const struct query_point *function, const struct query_sums *lines,
-                            struct arena *arena)
+/* Without its version: libmpi.so.40.30.4 is libmpi.so. */
+static const char *short_module_name(const struct query_point *point, struct arena *arena)
 {
+    const char *name = label(&query_by_module, point, arena);
+    const char *suffix = strstr(name, ".so.");
+    return suffix ? arena_copy(arena, name, (size_t)(suffix - name) + strlen(".so")) : name;
+}
+
+static const char *place_of(const struct query_scope *scope, const struct query_sum *sum,
+                            const struct query_sums *lines, struct arena *arena)
+{
+    const struct query_point *function = &sum->point;
     vector_for_each (line, &lines->classes) {
         const struct store_frame *frame = line->point.frame;
         if (frame->function == function->frame->function && frame->file && frame->line)
             return label(&query_by_source_line, &line->point, arena);
     }
-    return function->location->module ? label(&query_by_module, function, arena) : "";
+    struct query_point caller =
+        query_point_at(scope, scope->paths.steps.items[function->path].parent);
+    if (!sum->values.of[QUERY_CPU_EFFECTIVE_NS] && caller.frame->file && caller.frame->line)
+        return arena_format(arena, "from %s", label(&query_by_source_line, &caller, arena));
+    return function->location->module ? short_module_name(function, arena) : "";
 }
 
 static int find_hotspots(const struct query_scope *scope, struct query_overview *overview,
@@ -48,12 +62,27 @@ static int find_hotspots(const struct query_scope *scope, struct query_overview 
         const struct query_sum *sum = &functions.classes.items[i];
         overview->functions[i] =
             (struct query_hotspot){label(&query_by_function, &sum->point, arena),
-                                   place_of(&sum->point, &lines, arena), sum->values.of[0]};
+                                   place_of(scope, sum, &lines, arena), sum->values.of[0]};
     }
     const struct query_sum *top = modules.classes.items;
     if (top && top->point.location->module)
         overview->module = (struct query_hotspot){label(&query_by_module, &top->point, arena), "",
                                                   top->values.of[0]};
+    return 0;
+}
+
+static int find_mpi_call(const struct query_scope *whole, struct query_overview *overview,
+                         struct error *error)
+{
+    struct query_scope scope = *whole;
+    scope.family = &query_mpi_family;
+    CLEANUP(query_sums_deinit) struct query_sums calls = {0};
+    if (sum_sorted(&scope, (struct query_groupings){{&query_by_mpi_call}, 1}, &calls, error) < 0)
+        return -1;
+    vector_for_each (call, &calls.classes) {
+        if (!overview->mpi_call && query_mpi_communicates(&call->point))
+            overview->mpi_call = query_mpi_call_name(&call->point);
+    }
     return 0;
 }
 
@@ -102,7 +131,8 @@ int query_overview(const struct query_result *result, struct query_overview *ove
     vector_for_each (thread, &result->store->threads)
         overview->preempted_ns = MAX(overview->preempted_ns, thread->preempted_ns);
     query_scope_add_notes(&scope, &overview->summary);
-    if (query_summary_view.build(&scope, &overview->summary, error) < 0)
+    if (query_summary_view.build(&scope, &overview->summary, error) < 0 ||
+        find_mpi_call(&scope, overview, error) < 0)
         return -1;
     return find_hotspots(&scope, overview, error);
 }

@@ -9,7 +9,7 @@ enum {
 
 struct query_hotspot {
     const char *name;
-    const char *place; /* its costliest line as FILE:LINE, or else its module */
+    const char *place; /* its costliest line as FILE:LINE, a wait's caller, or else its module */
     uint64_t cpu_ns;
 };
 
@@ -21,6 +21,7 @@ struct query_overview {
     struct query_hotspot functions[QUERY_OVERVIEW_HOTSPOTS]; /* the costliest first */
     size_t function_count;
     struct query_hotspot module; /* the costliest; without a name if there is none */
+    const char *mpi_call;        /* the costliest that communicates; or NULL */
     struct query_table summary;  /* it holds the texts */
 };
 

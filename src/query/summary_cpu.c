@@ -14,7 +14,9 @@ static void add_module_notes(const struct query_sums *modules, struct query_tabl
         const struct query_point *point = &sum->point;
         const struct store_module *module = &point->store->modules.items[point->location->module];
         double percent = 100 * (double)sum->values.of[0] / (double)modules->total.of[0];
-        if (*module->problem && percent >= HOT_MODULE_PERCENT)
+        /* Time that spins in a runtime has its call's name, and needs no lines. */
+        bool works = 2 * sum->values.of[QUERY_CPU_EFFECTIVE_NS] >= sum->values.of[0];
+        if (*module->problem && works && percent >= HOT_MODULE_PERCENT)
             query_table_add_note(table, "%s (%.0f%% of CPU Time): %s", module->name, percent,
                                  module->problem);
     }

@@ -53,7 +53,11 @@ static int build(const struct query_scope *scope, struct query_table *table, str
     words.groupings.items[0] = &by_function;
     struct query_scope with_spread = *scope;
     with_spread.words = &words;
-    return query_build_grouped(&with_spread, table, error);
+    if (query_build_grouped(&with_spread, table, error) < 0)
+        return -1;
+    /* On a narrow screen, a job's spread says more. */
+    table->columns.items[query_table_find(table, "Source File")].minor = true;
+    return 0;
 }
 
 const struct query_view query_hotspots_view = {

@@ -143,7 +143,7 @@ static void write_balance(struct digest *digest)
     const struct query_balance *balance = &digest->balance;
     bool is_parallel = balance->has_openmp ||
                        (balance->has_mpi && (balance->ranks.count > 1 || balance->lacks_peers));
-    if (!is_parallel)
+    if (!is_parallel || digest_hangs(digest))
         return;
     struct gauges split = split_of(digest);
     struct gauges efficiencies = efficiencies_of(balance);

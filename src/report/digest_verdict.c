@@ -84,6 +84,16 @@ static const char *job_shape(struct digest *digest)
         counted(digest, each ? each : digest->overview.working_thread_count, "thread", "threads"));
 }
 
+/* What a job's ranks ran, rather than the script that started them. */
+static const char *program_of(const struct digest *digest)
+{
+    const struct store *store = digest->result->store;
+    if (!digest->balance.has_mpi)
+        return store->run.program;
+    uint32_t process = store->threads.items[digest->balance.latest->thread].process;
+    return store->processes.items[process].name;
+}
+
 const char *digest_headline(struct digest *digest)
 {
     const struct query_overview *overview = &digest->overview;
@@ -94,7 +104,7 @@ const char *digest_headline(struct digest *digest)
     else if (overview->process_count > 1)
         shape = arena_format(arena, "%zu processes, %s", overview->process_count, shape);
     return arena_format(arena, "%s: %s on %s",
-                        digest_fitted(digest, query_text(QUERY_SYMBOL, digest->run->program), 24),
+                        digest_fitted(digest, query_text(QUERY_SYMBOL, program_of(digest)), 24),
                         shape,
                         counted(digest, digest->result->store->hosts.count, "node", "nodes"));
 }
@@ -169,8 +179,9 @@ static const char *judge_by_split(struct digest *digest)
 {
     if (!digest_is_long(digest, digest->run->elapsed_ns))
         return NULL;
-    if (mpi_is_notable(digest))
-        return arena_format(&digest->arena, "%s.", waits_for_mpi(digest));
+    if (mpi_is_notable(digest) && digest->overview.mpi_call)
+        return arena_format(&digest->arena, "%s, above all in %s.", waits_for_mpi(digest),
+                            name_of(digest, digest->overview.mpi_call));
     if (openmp_is_notable(digest))
         return arena_format(&digest->arena, "%s.", threads_idle(digest));
     double setup_percent = digest_elapsed_percent(digest, digest->balance.setup_s);

@@ -19,6 +19,11 @@ struct suspect {
     bool is_code, has_lines;
 };
 
+struct line {
+    struct advice_place place;
+    double excess_s;
+};
+
 struct inquiry {
     const struct store *store;
     struct query_paths paths; /* without system libraries, whose time is their caller's */
@@ -129,11 +134,7 @@ static struct advice_place find_line(const struct inquiry *inquiry, uint32_t fun
 {
     const struct query_path *steps = inquiry->paths.steps.items;
     CLEANUP(map_deinit) struct map lines = {0};
-    VECTOR(struct line {
-        struct advice_place place;
-        double excess_s;
-    })
-    sums = {0};
+    VECTOR(struct line) sums = {0};
     for (uint32_t path = 1; path < inquiry->paths.steps.count; path++) {
         uint32_t step = path;
         while (step && steps[step].frame->function != function)
@@ -166,16 +167,17 @@ static void blame_work(const struct advice_case *run, const struct query_balance
     if (balance->ranks.count == 2)
         others = arena_format(run->arena, "rank %d takes",
                               balance->ranks.items[balance->latest == balance->ranks.items].number);
-    advice_add(run, (struct advice_finding){
-                        .cause = arena_format(run->arena, "rank %d has more work", rank),
-                        .evidence = arena_format(
-                            run->arena, "Rank %d computes for %s%s, while %s %s.", rank,
-                            advice_seconds(run->arena, time.late_s), culprit ? " there" : "",
-                            others, advice_seconds(run->arena, MAX(time.others_s, 0))),
-                        .action = "Share this work evenly among the ranks.",
-                        .place = culprit ? find_line(inquiry, culprit) : (struct advice_place){0},
-                        .gain_s = gain_s,
-                    });
+    struct arena *arena = run->arena;
+    struct advice_finding finding = {
+        .cause = arena_format(arena, "rank %d has more work", rank),
+        .evidence = arena_format(arena, "Rank %d computes for %s%s, while %s %s.", rank,
+                                 advice_seconds(arena, time.late_s), culprit ? " there" : "",
+                                 others, advice_seconds(arena, MAX(time.others_s, 0))),
+        .action = "Share this work evenly among the ranks.",
+        .place = culprit ? find_line(inquiry, culprit) : (struct advice_place){0},
+        .gain_s = gain_s,
+    };
+    advice_add(run, finding);
 }
 
 /* Time off the CPU gives no samples, so the place is where the others wait. */
@@ -189,29 +191,26 @@ static int blame_absence(const struct advice_case *run, const struct query_balan
         return -1;
     const struct query_sum *wait = NULL;
     vector_for_each (call, &calls.classes) {
-        if (!wait && run->store->stacks.items[call->point.keys[0]].time_kind != STORE_OVERHEAD)
+        if (!wait && query_mpi_communicates(&call->point))
             wait = call;
     }
     bool explains = wait && (double)wait->values.of[QUERY_MPI_NS] / 1e9 >= gain_s / 2;
     int32_t rank = balance->latest->number;
-    advice_add(
-        run,
-        (struct advice_finding){
-            .cause = arena_format(run->arena, "rank %d is late", rank),
-            .evidence = arena_format(
-                run->arena,
-                "The others wait %s for rank %d, which computes no more than they do: it sleeps, "
-                "locks or does I/O.",
-                explains ? arena_format(run->arena, "in %s", query_mpi_call_name(&wait->point))
-                         : "at the end",
-                rank),
-            .action = arena_format(run->arena,
-                                   "Shorten or share out what rank %d waits for. `sonde collect "
-                                   "threading` shows its sleeps and locks.",
-                                   rank),
-            .place = explains ? advice_place_of_frame(wait->point.frame) : (struct advice_place){0},
-            .gain_s = gain_s,
-        });
+    const char *where = explains ? query_mpi_call_name(&wait->point) : "MPI_Finalize";
+    struct arena *arena = run->arena;
+    struct advice_finding finding = {
+        .cause = arena_format(arena, "rank %d is late without computing more", rank),
+        .evidence = arena_format(
+            arena, "The others wait for it in %s, but it uses little more CPU time than they do.",
+            where),
+        .action = arena_format(arena,
+                               "Cut rank %d's sleeps, lock waits or I/O before this call; `sonde "
+                               "collect threading` shows the first two.",
+                               rank),
+        .place = explains ? advice_place_of_frame(wait->point.frame) : (struct advice_place){0},
+        .gain_s = gain_s,
+    };
+    advice_add(run, finding);
     return 0;
 }
 
@@ -242,10 +241,12 @@ static int examine(const struct advice_case *run, struct error *error)
     /* Lateness for want of a CPU is the placement's fault, and those rules claim it. */
     double rank_count = (double)balance.ranks.count;
     double extra_cpu_s = excess_s(inquiry.total) * (rank_count - 1) / rank_count;
-    double preempted_s = (double)run->store->threads.items[late->thread].preempted_ns / 1e9;
-    double gain_s = MIN(balance.imbalance_s,
-                        MAX(extra_cpu_s / late->team_size, balance.imbalance_s - preempted_s));
-    if (extra_cpu_s >= gain_s / 2 && gain_s > 0) {
+    const struct store_thread *thread = &run->store->threads.items[late->thread];
+    double work_gain_s = MIN(extra_cpu_s / late->team_size, balance.imbalance_s);
+    double gain_s = MAX(work_gain_s, balance.imbalance_s - (double)thread->preempted_ns / 1e9);
+    if (!thread->preemption_known && advice_matters(run, work_gain_s))
+        gain_s = work_gain_s;
+    if (gain_s > 0 && extra_cpu_s >= gain_s / 2) {
         blame_work(run, &balance, &inquiry, gain_s);
         return 0;
     }

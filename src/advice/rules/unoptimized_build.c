@@ -81,19 +81,19 @@ static int examine(const struct advice_case *run, struct error *error)
     const struct query_point *point = &survey.hottest->point;
     const char *module = store->modules.items[point->location->module].name;
     double share = survey.unoptimized_s / survey.all_s;
-    advice_add(run, (struct advice_finding){
-                        .cause = survey.by_shape ? "it seems to be built without optimization"
-                                                 : "it was built without optimization",
-                        .evidence = arena_format(
-                            run->arena,
-                            "Code that %s without optimization takes %.0f%% of the useful CPU "
-                            "time. The gain assumes a typical %.0fx speed-up.",
-                            survey.by_shape ? "seems compiled" : "was compiled", 100 * share,
-                            TYPICAL_SPEED_UP),
-                        .action = arena_format(run->arena, "Rebuild %s with -O2 -g.", module),
-                        .place = advice_place_of_frame(point->frame),
-                        .gain_s = working_s * share * (1 - 1 / TYPICAL_SPEED_UP),
-                    });
+    struct advice_finding finding = {
+        .cause = survey.by_shape ? "it seems to be built without optimization"
+                                 : "it was built without optimization",
+        .evidence =
+            arena_format(run->arena,
+                         "Code that %s unoptimized takes %.0f%% of the useful CPU time; the gain "
+                         "assumes a typical %.0fx speed-up.",
+                         survey.by_shape ? "looks" : "was compiled", 100 * share, TYPICAL_SPEED_UP),
+        .action = arena_format(run->arena, "Rebuild %s with -O2 -g.", module),
+        .place = advice_place_of_frame(point->frame),
+        .gain_s = working_s * share * (1 - 1 / TYPICAL_SPEED_UP),
+    };
+    advice_add(run, finding);
     return 0;
 }
 

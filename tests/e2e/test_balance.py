@@ -1,0 +1,137 @@
+"""The split of elapsed time, the efficiencies and the digest, against programs' own clocks."""
+
+import re
+import shlex
+
+import pytest
+
+from harness.mpi import OPENMPI
+from harness.process import wait_until
+
+SOURCE = "advice/imbalance.c"
+# What these find depends on the machine that runs the tests, not on the program.
+OF_THE_MACHINE = {"outside-load", "shared-cores", "idle-cores"}
+
+
+def near(seconds):
+    return pytest.approx(seconds, rel=0.05)
+
+
+def useful_times(result):
+    return [seconds for name, seconds in sorted(result.outcome.clocks.items())
+            if name.startswith("useful")]
+
+
+def advice_of(result):
+    return [row for row in result.report("advice").rows if row["Rule"] not in OF_THE_MACHINE]
+
+
+def digest_of(stderr):
+    lines = stderr.splitlines()
+    digest = lines[next(i for i, line in enumerate(lines) if "Elapsed Time:" in line):]
+    digest = digest[:1 + next(i for i, line in enumerate(digest) if line.startswith("Next: "))]
+    assert len(digest) < 24 and max(map(len, digest[:-1])) <= 80, stderr
+    return digest
+
+
+def assert_balance(result):
+    useful = useful_times(result)
+    mean = sum(useful) / len(useful)
+    assert result.metric("MPI Imbalance") == near(max(useful) - mean)
+    assert result.metric("Latest Rank") == useful.index(max(useful))
+    assert result.metric("Load Balance") == near(100 * mean / max(useful))
+    assert result.metric("Parallel Efficiency") == pytest.approx(
+        result.metric("Load Balance") * result.metric("Communication Efficiency") / 100, abs=0.01)
+    assert sum(result.metric(f"In {part}") for part in ("Compute", "MPI", "Setup")) == (
+        pytest.approx(result.metric("Elapsed Time"), abs=0.001))
+
+
+@pytest.fixture(scope="module")
+def uneven(module_sonde, programs):
+    module_sonde.analysis = "hpc-performance"
+    return OPENMPI.collect(module_sonde, 2, OPENMPI.build(programs, SOURCE), "compute", 0.2, 1.4)
+
+
+@pytest.fixture
+def analysis():
+    return "hpc-performance"
+
+
+def test_planted_imbalance_is_measured(uneven):
+    assert_balance(uneven)
+    assert uneven.metric("MPI Time") == near(uneven.outcome.clocks["waited"] / 2)
+
+
+def test_planted_imbalance_is_blamed_on_its_rank_and_line(uneven, programs):
+    (finding,) = advice_of(uneven)
+    assert finding["Where"] == f"relax at imbalance.c:{programs.line_of(SOURCE, 'uneven work')}"
+    assert finding["Finding"].startswith("Rank 1 ")
+
+
+def test_each_function_has_its_spread_over_the_ranks(uneven):
+    (row,) = (row for row in uneven.report("hotspots").rows if row["Function"] == "relax")
+    spread = [row[f"Rank {name}"] for name in ("Min", "Mean", "Max")]
+    assert spread == pytest.approx([0.2, 0.8, 1.4], rel=0.05, abs=0.04)
+    assert row["Outlier Rank"] == 1
+
+
+def test_a_job_compares_with_a_serial_run(uneven, module_sonde):
+    serial = module_sonde.collect("true")
+    assert "relax" in uneven.report("hotspots", "-r", serial.path).by("Function",
+                                                                      "CPU Time:Difference")
+
+
+def test_the_digest_of_a_job_fits_a_screen_and_its_next_command_runs(uneven, module_sonde):
+    digest = digest_of(uneven.outcome.stderr)
+    assert digest[0].startswith("imbalance: 2 ranks on 1 node ")
+    text = " ".join(" ".join(digest).split())
+    assert f"Load Balance: {uneven.metric('Load Balance'):.0f}%" in text
+    assert re.search(r"\d\. Save about [\d.]+s in relax at imbalance\.c:\d+: share", text)
+    module_sonde.run(*shlex.split(digest[-1])[2:])
+
+
+def test_a_sleeping_rank_is_late_by_its_sleep(sonde, programs, mpi):
+    result = mpi.collect(sonde, 3, mpi.build(programs, SOURCE), "sleep", 0.3, 0.3, 1.8)
+    assert_balance(result)
+    assert "Rank 2 computes" not in result.text("advice")
+
+
+def test_waiting_in_finalize_is_imbalance_and_not_communication(sonde, programs):
+    result = OPENMPI.collect(sonde, 2, OPENMPI.build(programs, SOURCE), "apart", 1.8, 0.4)
+    assert_balance(result)
+    assert result.metric("MPI Time") == 0
+    assert result.metric("Communication Efficiency") == pytest.approx(100)
+
+
+def test_a_healthy_job_gets_no_advice(sonde, programs):
+    result = OPENMPI.collect(sonde, 2, OPENMPI.build(programs, SOURCE), "compute", 0.6, 0.6)
+    assert advice_of(result) == []
+
+
+def test_a_pause_is_in_no_part_of_the_split(sonde, programs):
+    result = OPENMPI.collect(sonde, 2, OPENMPI.build(programs, SOURCE), "sleep", 1.6, 1.6,
+                             options=["-resume-after", 0.8])
+    assert sum(result.metric(f"In {part}") for part in ("Compute", "MPI", "Setup")) == (
+        pytest.approx(result.metric("Elapsed Time") - result.metric("Paused Time"), abs=0.001))
+    assert "leave out a pause" in " ".join(digest_of(result.outcome.stderr))
+
+
+def test_mpi_that_was_not_measured_is_not_shown_as_zero(sonde, programs):
+    sonde.analysis = "hotspots"
+    result = OPENMPI.collect(sonde, 2, OPENMPI.build(programs, SOURCE), "sleep", 0, 0)
+    assert result.metric("MPI Time") is None
+    assert "Not measured: MPI calls" in result.outcome.stderr
+
+
+def test_a_hung_job_is_told_so_and_not_to_share_its_work(sonde, programs):
+    job = OPENMPI.start(sonde, "hung", 2, OPENMPI.build(programs, SOURCE), "sleep", 0, 400,
+                        options=["-duration", 4])
+    wait_until(lambda: "Next: " in job.stderr, "the digest")
+    assert digest_of(job.stderr)[1].startswith("Seems to hang: one MPI_Barrier")
+    assert not advice_of(sonde.open("hung"))
+
+
+def test_the_default_type_is_hpc_performance_and_a_snapshot_has_its_own_suffix(sonde, shell):
+    sonde.run("collect", "true")
+    sonde.run("collect", "performance-snapshot", "true")
+    assert sorted(path.name for path in shell.directory.glob("r0*")) == ["r000hpc", "r001ps"]
