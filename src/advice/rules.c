@@ -11,6 +11,8 @@
     /* Locks */     \
                     \
     /* OpenMP */    \
+    X(openmp_imbalance) \
+    X(serial_time) \
                     \
     /* Messages */  \
     X(small_messages) \

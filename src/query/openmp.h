@@ -52,3 +52,8 @@ struct query_openmp_times {
 int query_openmp_times(const struct store *store, struct query_openmp_times *times,
                        struct error *error);
 void query_openmp_times_deinit(struct query_openmp_times *times);
+
+/* A flag for each stack that lies inside a region: any, or the one of this point if it is not NULL.
+ * The caller frees them. NULL on failure. */
+bool *query_stacks_in_region(const struct query_scope *scope, const struct query_point *region,
+                             struct error *error);

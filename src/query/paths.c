@@ -20,9 +20,30 @@ static bool is_system_library(const char *name)
     return false;
 }
 
+/* GCC gives the call that opens a region the place of whatever it inlined just before. The body's
+ * name tells which of the functions there is its true parent. */
+static uint32_t true_parent(const struct query_paths *paths, const struct store *store,
+                            uint32_t parent, const struct store_location *location)
+{
+    const struct query_path *steps = paths->steps.items;
+    if (steps[parent].location->frame_count < 2)
+        return parent;
+    uint32_t body = store->frames.items[location->first_frame + location->frame_count - 1].function;
+    const char *name = store->functions.items[body].name;
+    const char *mark = strstr(name, "$omp$");
+    for (uint32_t step = parent; mark && step && steps[step].location == steps[parent].location;
+         step = steps[step].parent) {
+        const char *caller = store->functions.items[steps[step].frame->function].name;
+        if (strcspn(caller, "$") == (size_t)(mark - name) && !strncmp(caller, name, mark - name))
+            return step;
+    }
+    return parent;
+}
+
 static uint32_t add_location(struct query_paths *paths, const struct store *store, uint32_t parent,
                              const struct store_location *location, bool no_inlines)
 {
+    parent = true_parent(paths, store, parent, location);
     for (uint32_t left = location->frame_count; left; left--) {
         const struct store_frame *frame = &store->frames.items[location->first_frame + left - 1];
         vector_push(&paths->steps, (struct query_path){parent, frame, location});

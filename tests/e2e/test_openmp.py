@@ -80,6 +80,14 @@ def test_serial_time_is_measured_and_is_no_barrier_wait(planted):
     assert waits["OpenMP Barrier"] == pytest.approx(clocks["imbalance"], rel=0.05)
 
 
+@pytest.mark.parametrize("rule, function, mark", [("serial-time", "prepare", "the serial line"),
+                                                  ("openmp-imbalance", "refine", "the uneven line")])
+def test_each_loss_is_blamed_on_its_function_and_line(planted, programs, rule, function, mark):
+    line = programs.line_of(f"openmp/{planted.source}", mark)
+    places = {row["Rule"]: row["Where"] for row in planted.report("advice").rows}
+    assert places.get(rule) == f"{planted.prefix}{function} at {planted.source}:{line}", places
+
+
 def test_a_worker_has_the_stacks_of_its_master(planted):
     paths = {stack for stack, _ in planted.stacks() if stack[-1] == planted.prefix + "smooth"}
     (path,) = paths

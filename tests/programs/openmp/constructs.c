@@ -203,7 +203,10 @@ static void task_forms(void)
 DISTINCT static void inner(void)
 {
 #pragma omp parallel num_threads(2)
-    work(0.05);
+    {
+        work(0.05);
+        __asm__ volatile("");
+    }
 }
 
 DISTINCT static void nested(void)
@@ -214,6 +217,7 @@ DISTINCT static void nested(void)
     {
         inner();
         inner();
+        __asm__ volatile(""); /* no tail call, which would leave the body without a frame */
     }
     tell_clock("outer", now() - start);
 }
