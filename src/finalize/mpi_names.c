@@ -6,11 +6,14 @@
 
 #include "base/text.h"
 
+/* Not every libmpi_: a program may have a libmpi_solver of its own. */
 bool mpi_names_is_library(const char *name)
 {
     static const char *const prefixes[] = {
-        "libmpi.",   "libmpi_",   "libmpich", "libmpifort",
-        "libmpicxx", "libfmpich", "libmpigf", "libmpiwrapper",
+        "libmpi.",    "libmpi_abi",   "libmpi_mpifh",  "libmpi_usempi",
+        "libmpi_cxx", "libmpi_ilp64", "libmpi_mt",     "libmpi_cray",
+        "libmpi_gnu", "libmpi_intel", "libmpi_nvidia", "libmpi_ibm",
+        "libmpich",   "libmpifort",   "libmpicxx",     "libfmpich",
     };
     for (size_t i = 0; i < LENGTH(prefixes); i++) {
         if (text_starts_with(name, prefixes[i]))
