@@ -15,7 +15,7 @@ static const struct advice_launcher launchers[] = {
     {"Slurm",
      {"srun --cpus-per-task=", " --threads-per-core=1"},
      {"srun --ntasks-per-node=", ""},
-     "srun --cpus-per-task=1 --threads-per-core=1 --cpu-bind=threads"},
+     "srun --cpus-per-task=1 --threads-per-core=1"},
     {"PALS",
      {"mpiexec --cpu-bind depth --depth ", ""},
      {"mpiexec --ppn ", ""},

@@ -1,6 +1,7 @@
 #include "query/placement.h"
 
 #include "base/map.h"
+#include "base/memory.h"
 #include "query/table.h"
 
 enum {
@@ -10,9 +11,10 @@ enum {
 
 struct query_nodes query_find_nodes(const struct store *store)
 {
-    struct query_nodes nodes = {0};
-    vector_for_each (host, &store->hosts)
-        vector_push(&nodes, (struct query_node){host});
+    size_t count = store->hosts.count;
+    struct query_nodes nodes = {memory_alloc(count + 1, sizeof *nodes.items), count, count + 1};
+    for (size_t i = 0; i < count; i++)
+        nodes.items[i].host = &store->hosts.items[i];
     vector_for_each (cpu, &store->cpus) {
         struct query_node *node = &nodes.items[cpu->host];
         node->cpus = node->cpus ? node->cpus : cpu;
@@ -103,22 +105,21 @@ uint32_t query_count_busy(const struct store *store, const struct query_threads 
             add_life(&changes, thread->start_ns, thread->end_ns, 1);
     }
     vector_sort(&changes, earliest_first);
-    VECTOR(uint64_t) time_at_count_ns = {0};
-    vector_extend(&time_at_count_ns, changes.count / 2 + 1);
+    size_t most = changes.count / 2;
+    AUTO_FREE uint64_t *time_at_count_ns = memory_alloc(most + 1, sizeof(uint64_t));
     uint64_t total_ns = 0;
     for (size_t i = 0, count = 0; i + 1 < changes.count; i++) {
         count += changes.items[i].ends ? -1 : 1;
         uint64_t length_ns = count ? changes.items[i + 1].time_ns - changes.items[i].time_ns : 0;
-        time_at_count_ns.items[count] += length_ns;
+        time_at_count_ns[count] += length_ns;
         total_ns += length_ns;
     }
-    size_t count = time_at_count_ns.count - 1;
+    size_t count = most;
     for (uint64_t at_least_ns = 0; count; count--) {
-        at_least_ns += time_at_count_ns.items[count];
+        at_least_ns += time_at_count_ns[count];
         if (at_least_ns > total_ns / MOMENT_PART_OF_RUN)
             break;
     }
-    vector_deinit(&time_at_count_ns);
     vector_deinit(&changes);
     return (uint32_t)count;
 }

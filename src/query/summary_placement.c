@@ -68,7 +68,7 @@ static void add_rank_memory(const struct store *store, struct query_table *table
         if (rank < 0)
             continue;
         uint32_t number = map_add(&numbers, &rank, sizeof rank, NULL);
-        vector_extend(&ranks, numbers.count);
+        vector_extend(&ranks, (size_t)number + 1);
         vector_push(&ranks.items[number], thread);
     }
     double largest_bytes = 0;

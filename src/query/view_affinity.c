@@ -19,7 +19,7 @@ enum {
 static const struct query_column columns[COLUMN_COUNT] = {
     [ALLOWED] = {"Allowed CPUs", QUERY_TEXT, QUERY_METRIC},
     [USED] = {"Used CPUs", QUERY_TEXT, QUERY_METRIC},
-    [CPU_TIME] = {"CPU Time", QUERY_SECONDS, QUERY_METRIC, .additive = true},
+    [CPU_TIME] = {"CPU Time", QUERY_SECONDS, QUERY_METRIC, .additive = true, .minor = true},
     [PREEMPTED_TIME] = {"Preempted Time", QUERY_SECONDS, QUERY_METRIC, .additive = true},
     [OUTSIDE_LOAD] = {"Outside Load", QUERY_PERCENT, QUERY_METRIC, .minor = true},
     [PEAK_RESIDENT] = {"Peak Resident Size", QUERY_BYTES, QUERY_METRIC, .minor = true},
@@ -70,7 +70,7 @@ static struct groups group_threads(const struct query_scope *scope)
         for (size_t i = 0; i < groupings->count; i++)
             key[i] = groupings->items[i]->key(&point);
         uint32_t number = map_add(&numbers, key, groupings->count * sizeof *key, NULL);
-        vector_extend(&groups, numbers.count);
+        vector_extend(&groups, (size_t)number + 1);
         vector_push(&groups.items[number], thread);
     }
     return groups;

@@ -1,10 +1,12 @@
 """Bindings, preemption, outside load, topology and peak memory, against what was planted."""
 
 import os
+import re
 import signal
 
 import pytest
 
+from harness import applications, conda
 from harness.cpus import CPUS, FIRST, LAST, busy_loop, cpus_of, on
 from harness.mpi import MPICH, OPENMPI
 from harness.process import require
@@ -122,6 +124,13 @@ def test_what_a_short_run_could_not_measure_is_empty_and_explained(sonde):
         assert any("Outside load is unknown" in note for note in report.notes)
 
 
+def test_a_comparison_shows_both_bindings(sonde):
+    first, second = (sonde.collect("true", wrapper=on(cpu)) for cpu in (FIRST, LAST))
+    (row,) = first.report("affinity", "-r", second.path).rows
+    assert [row[f"Allowed CPUs:{side}"] for side in ("Result 1", "Result 2", "Difference")] == [
+        str(FIRST), str(LAST), ""]
+
+
 @pytest.mark.parametrize("option", [["-group-by", "function"], ["-time-filter", "0:1"]])
 def test_affinity_refuses_to_cut_threads_up(sonde, option):
     result = sonde.collect("true")
@@ -161,3 +170,34 @@ def test_an_idle_machine_shows_no_load_beside_many_collectors(sonde, programs):
 def test_a_serial_program_is_not_told_of_idle_cores(sonde, programs):
     sonde.analysis = "hpc-performance"
     assert not rules(sonde.collect(programs.build("spin.c"), 0.5))
+
+
+def advised_options(result):
+    """What the first piece of advice says to give the launcher."""
+    first = result.report("advice").rows[0]
+    assert first["Rule"] == "shared-cores", result.outcome
+    return re.search(r"with mpi\w+ (.*?), in place", first["Action"])[1].split()
+
+
+@pytest.mark.extended
+def test_lammps_with_two_threads_on_one_core_is_told_so_first(sonde):
+    sonde.analysis = "hpc-performance"
+    lmp = require(f"{conda.prefix('lammps-openmp')}/bin/lmp",
+                  "it with scripts/install-conda lammps-openmp")
+    command = [lmp, "-sf", "omp", "-pk", "omp", 2, *applications.lammps(sonde.shell, steps=80)[1:]]
+    options = advised_options(OPENMPI.collect(sonde, 1, *command))
+    mended = OPENMPI.collect(sonde, 1, *command, launcher_options=options)
+    assert "shared-cores" not in rules(mended)
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("launcher, one_core", [
+    (conda.OPENMPI5, ["--bind-to", "core"]),
+    (conda.MPICH5, ["-bind-to", "core"]),
+    (conda.INTEL_MPI, ["-genv", "I_MPI_PIN_DOMAIN", "1"])], ids=["openmpi5", "mpich5", "intel"])
+def test_the_advised_options_give_a_rank_more_cpus(sonde, programs, launcher, one_core):
+    command = [programs.build("advice/even_work.c", flags="-O2 -g -fopenmp"), 0.6]
+    sonde.shell.env["OMP_NUM_THREADS"] = "2"
+    options = advised_options(launcher.collect(sonde, 1, *command, launcher_options=one_core))
+    mended = launcher.collect(sonde, 1, *command, launcher_options=options)
+    assert all(len(cpus_of(row["Allowed CPUs"])) >= 2 for row in mended.report("affinity").rows)

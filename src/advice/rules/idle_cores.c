@@ -147,7 +147,7 @@ static int advise_ranks(const struct advice_case *run, struct room room, double 
 static int examine(const struct advice_case *run, struct error *error)
 {
     struct room room = least_room(run->store);
-    if (growth_of(room) < LEAST_GROWTH ||
+    if (!room.rank_count || growth_of(room) < LEAST_GROWTH ||
         query_count_ranks(run->store) < run->store->run.rank_count)
         return 0;
     double work_s = 0;

@@ -128,7 +128,7 @@ static const char *action_to_thin(const struct advice_case *run, const struct ad
     uint32_t cores = query_sum_cpus(run->store, pool->node, &pool->node->available).core_count;
     if (!launcher)
         return arena_format(run->arena, "Run at most %u processes at a time.", cores);
-    uint32_t ranks = MAX(cores / crowd->team_size, 1);
+    uint32_t ranks = MAX(cores / MAX(crowd->team_size, 1), 1);
     return arena_format(run->arena, "Run fewer ranks, or use more nodes: start the job with %s.",
                         advice_launch_words(launcher->ranks_per_node, ranks, run->arena));
 }
