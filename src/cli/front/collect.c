@@ -82,6 +82,7 @@ static int take_part_in_job(struct cli_line *line, struct collect_request *reque
     if (launched.job_key) {
         request->member.job_key = launched.job_key;
         request->result_dir = launched.result;
+        cli_voice_forget(); /* that collector has read the same options, and had its say */
     } else if (collect_can_launch(line->command)) {
         request->member = collect_launching_member();
         request->own_command = own_command(line, error);

@@ -20,9 +20,13 @@ static bool is_news(void *collection, const char *text)
 
 void cli_voice_hold(void)
 {
-    holding = collect_find_member().job_key != 0;
-    if (holding)
-        cli_filter_messages(hold, NULL);
+    holding = true;
+    cli_filter_messages(hold, NULL);
+}
+
+void cli_voice_forget(void)
+{
+    held.size = 0;
 }
 
 void cli_voice_release(struct collection *collection)

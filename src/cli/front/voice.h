@@ -4,8 +4,10 @@
 
 #include "collect/collect.h"
 
-/* Holds messages back, if this process is a rank of a job. */
 void cli_voice_hold(void);
+
+/* Drops what was held back. */
+void cli_voice_forget(void);
 
 /* Says what was held back, and from now on what no other collector of `collection` has said. With
  * NULL, says everything. */
