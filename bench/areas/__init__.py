@@ -2,7 +2,7 @@
 
 from typing import Callable, Iterator
 
-from areas import advice, footprint, latency, sampling, size, stacks, unwinding
+from areas import advice, footprint, latency, locks, sampling, size, stacks, unwinding
 from figures import Figure
 from workbench import Workbench
 
@@ -13,5 +13,6 @@ AREAS: dict[str, Callable[[Workbench], Iterator[Figure]]] = {
     "size": size.measure,
     "latency": latency.measure,
     "footprint": footprint.measure,
+    "locks": locks.measure,
     "advice": advice.measure,
 }

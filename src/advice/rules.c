@@ -9,6 +9,7 @@
     X(idle_cores)   \
                     \
     /* Locks */     \
+    X(lock_contention) \
                     \
     /* OpenMP */    \
     X(openmp_imbalance) \

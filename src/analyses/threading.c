@@ -1,6 +1,6 @@
 #include "analyses/analysis.h"
 
-static const char *const probes[] = {"sync", "openmp", NULL};
+static const char *const probes[] = {"sync", "openmp", "mpi", NULL};
 
 static const struct analysis_knob knobs[] = {
     {"sampling-and-waits",

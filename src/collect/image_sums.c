@@ -118,12 +118,14 @@ void image_put_sums(struct image *image, uint64_t now_ns, bool last)
     if (!last && now_ns < image->summed_ns + window_ns)
         return;
     CLEANUP(buffer_deinit) struct buffer packed = {0};
+    bool stands = false;
     vector_for_each (row, &image->rows) {
+        stands |= row->standing_since_ns != 0;
         if (row->told.family && row->told.family != SPOOL_POST_FAMILY)
             pack_growth(&packed, row);
     }
     image_put_stacks(image);
-    if (packed.size)
+    if (packed.size || stands) /* even an empty record shows that the threads still stand */
         raw_put_sums(&image->stream.records,
                      &(struct raw_sums){image->summed_ns, MAX(now_ns, image->summed_ns),
                                         context->untimed, buffer_span(&packed)});

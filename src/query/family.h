@@ -5,7 +5,8 @@
 #include "query/grouping.h"
 
 enum {
-    QUERY_METRICS_MAX = 8
+    QUERY_METRICS_MAX = 8,
+    QUERY_OWN_GROUPINGS_MAX = 4,
 };
 
 struct query_metric {
@@ -24,12 +25,13 @@ struct query_scope;
 
 struct query_family {
     enum store_family facts;
-    struct query_metric metrics[QUERY_METRICS_MAX + 1];         /* the first is the cost of a row */
-    const struct query_grouping *groupings[STORE_KEYS_MAX + 1]; /* ends with NULL */
+    struct query_metric metrics[QUERY_METRICS_MAX + 1]; /* the first is the cost of a row */
+    const struct query_grouping *groupings[QUERY_OWN_GROUPINGS_MAX + 1]; /* ends with NULL */
     bool sampled;          /* then the cost can be shown as a count, */
     unsigned sample_value; /* which is this value */
     const char *absence;   /* the note for a result without any such fact */
     bool at_caller;        /* a fact belongs to the code that called a library, not to a binding */
+    bool of_user_code;     /* and not to system libraries and headers, unless the request says so */
     /* Rewrites a fact's values before they are summed; or NULL. */
     void (*adjust)(const struct query_scope *scope, struct store_fact *fact);
 };

@@ -13,6 +13,7 @@ struct query_point {
     const struct store_location *location;
     uint32_t path, thread;
     uint64_t keys[STORE_KEYS_MAX];
+    const struct query_path *steps; /* which `path` is one of */
 };
 
 enum query_level {
@@ -27,6 +28,7 @@ struct query_attribute {
     enum query_unit unit;
     struct query_cell (*read)(const struct query_point *point, struct arena *arena);
     bool minor, incidental;
+    bool trailing; /* a key whose column comes after the metrics */
 };
 
 enum {
@@ -58,6 +60,9 @@ struct query_groupings {
 extern const struct query_grouping query_by_function, query_by_module, query_by_source_file,
     query_by_source_line, query_by_address, query_by_thread, query_by_process, query_by_rank,
     query_by_host, query_by_task;
+
+/* By the chain of functions that led to a fact. */
+extern const struct query_grouping query_by_function_stack;
 
 /* Every call path apart. It has no columns, so it is for views and not for users. */
 extern const struct query_grouping query_by_path;

@@ -2,7 +2,8 @@
 #include <inttypes.h>
 
 #include "base/file.h"
-#include "query/grouping.h"
+#include "base/hash.h"
+#include "query/paths.h"
 
 static const struct store_function *function_of(const struct query_point *point)
 {
@@ -214,3 +215,28 @@ static uint64_t path_key(const struct query_point *point)
 }
 
 const struct query_grouping query_by_path = {.name = "path", .key = path_key};
+
+static uint64_t function_stack_key(const struct query_point *point)
+{
+    uint64_t key = 0;
+    for (uint32_t path = point->path; path; path = point->steps[path].parent)
+        key = hash_number(key + point->steps[path].frame->function + 1);
+    return key;
+}
+
+static struct query_cell read_callers(const struct query_point *point, struct arena *arena)
+{
+    CLEANUP(buffer_deinit) struct buffer text = {0};
+    for (uint32_t path = point->steps[point->path].parent; path; path = point->steps[path].parent)
+        buffer_add_format(&text, "%s%s", text.size ? QUERY_CALLER_SEPARATOR : "",
+                          point->store->functions.items[point->steps[path].frame->function].name);
+    return query_text(QUERY_CALLERS, arena_text(arena, buffer_text(&text)));
+}
+
+static const struct query_attribute callers = {"Function Stack", QUERY_CALLERS, read_callers};
+
+const struct query_grouping query_by_function_stack = {
+    .name = "function-stack",
+    .key = function_stack_key,
+    .keys = {&query_function_name, &callers},
+};

@@ -1,24 +1,7 @@
 #include "query/paths.h"
 
 #include "base/memory.h"
-#include "base/text.h"
-
-/* By name and not by folder: packaged applications live in /usr/lib too, and a cluster's compiler
- * runtimes do not. */
-static bool is_system_library(const char *name)
-{
-    static const char *const stems[] = {
-        "ld",          "libc",     "libm",      "libmvec",  "libdl",      "librt",
-        "libpthread",  "libgcc_s", "libstdc++", "libc++",   "libc++abi",  "libgfortran",
-        "libquadmath", "libgomp",  "libomp",    "libiomp5", "libifcore",  "libifcoremt",
-        "libimf",      "libsvml",  "libintlc",  "libflang", "linux-vdso", "[vdso]",
-    };
-    for (size_t i = 0; i < LENGTH(stems); i++) {
-        if (text_starts_with(name, stems[i]) && strchr(".-", name[strlen(stems[i])]))
-            return true;
-    }
-    return false;
-}
+#include "query/user_code.h"
 
 /* GCC gives the call that opens a region the place of whatever it inlined just before. The body's
  * name tells which of the functions there is its true parent. */
@@ -65,7 +48,7 @@ void query_paths_init(struct query_paths *paths, const struct store *store,
 
     AUTO_FREE bool *hidden = memory_alloc(store->modules.count + 1, sizeof *hidden);
     for (size_t i = 1; words->stack_mode != QUERY_ALL_FRAMES && i < store->modules.count; i++)
-        hidden[i] = is_system_library(store->modules.items[i].name);
+        hidden[i] = query_is_system_library(store->modules.items[i].name);
 
     AUTO_FREE uint32_t *shown = memory_alloc(count + 1, sizeof *shown);
     AUTO_FREE bool *in_user_code = memory_alloc(count + 1, sizeof *in_user_code);
@@ -83,6 +66,19 @@ void query_paths_init(struct query_paths *paths, const struct store *store,
         bool orphan = !paths->steps.items[shown[i]].location->module && system;
         paths->of_stack[i] =
             orphan ? add_location(paths, store, shown[i], location, true) : shown[i];
+    }
+}
+
+void query_paths_skip_system_code(struct query_paths *paths, const struct store *store)
+{
+    AUTO_FREE uint32_t *nearest = memory_alloc(paths->steps.count, sizeof *nearest);
+    for (uint32_t i = 1; i < paths->steps.count; i++) {
+        const struct query_path *step = &paths->steps.items[i];
+        nearest[i] = query_is_user_frame(store, step->frame) ? i : nearest[step->parent];
+    }
+    for (size_t i = 1; i < store->stacks.count; i++) {
+        if (nearest[paths->of_stack[i]])
+            paths->of_stack[i] = nearest[paths->of_stack[i]];
     }
 }
 

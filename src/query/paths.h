@@ -19,3 +19,6 @@ struct query_paths {
 void query_paths_init(struct query_paths *paths, const struct store *store,
                       const struct query_words *words);
 void query_paths_deinit(struct query_paths *paths);
+
+/* Gives each stack's facts to its innermost frame of the user's own, where it has one. */
+void query_paths_skip_system_code(struct query_paths *paths, const struct store *store);

@@ -9,6 +9,8 @@ void query_scope_init(struct query_scope *scope, const struct query_family *fami
 {
     *scope = (struct query_scope){request, words, family, result, result->store};
     query_paths_init(&scope->paths, scope->store, words);
+    if (family->of_user_code && !request->call_stack_mode)
+        query_paths_skip_system_code(&scope->paths, scope->store);
     scope->filters = query_filters_create(scope);
 }
 

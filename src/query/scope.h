@@ -29,7 +29,8 @@ bool query_scope_is_partial(const struct query_scope *scope);
 static inline struct query_point query_point_at(const struct query_scope *scope, uint32_t path)
 {
     const struct query_path *step = &scope->paths.steps.items[path];
-    return (struct query_point){scope->store, step->frame, step->location, path};
+    return (struct query_point){scope->store, step->frame, step->location, path,
+                                .steps = scope->paths.steps.items};
 }
 
 /* One for each of the family's metrics. */

@@ -13,6 +13,9 @@ const struct query_view *const query_views[] = {
     &query_affinity_view,
     /* OpenMP */
     &query_openmp_view,
+    /* Threads */
+    &query_waits_view,
+    &query_concurrency_view,
     NULL,
 };
 
@@ -45,6 +48,16 @@ void query_explain_absence(const struct query_scope *scope, const struct query_v
         query_table_add_note(table, "This result holds no samples.");
     else
         query_table_add_note(table, "%s", scope->family->absence);
+}
+
+static void add_key_columns(const struct query_groupings *groupings, bool trailing,
+                            struct query_attributes *attributes, struct query_table *table)
+{
+    for (size_t i = 0; i < groupings->count; i++) {
+        const struct query_attribute *const *keys = groupings->items[i]->keys;
+        if (*keys && keys[0]->trailing == trailing)
+            query_attributes_add(attributes, table, keys, QUERY_KEY);
+    }
 }
 
 /* Sets `columns` to the column of each metric that has one. */
@@ -81,10 +94,10 @@ int query_build_grouped(const struct query_scope *scope, struct query_table *tab
         return -1;
 
     struct query_attributes attributes = {0};
-    for (size_t i = 0; i < groupings->count; i++)
-        query_attributes_add(&attributes, table, groupings->items[i]->keys, QUERY_KEY);
+    add_key_columns(groupings, false, &attributes, table);
     size_t metric_columns[QUERY_METRICS_MAX] = {0};
     add_metric_columns(scope, table, metric_columns);
+    add_key_columns(groupings, true, &attributes, table);
     for (size_t i = 0; i < groupings->count; i++)
         query_attributes_add(&attributes, table, groupings->items[i]->details, QUERY_DETAIL);
 

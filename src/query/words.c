@@ -50,11 +50,12 @@ static const struct query_grouping *grouping_at(const struct query_view *view, s
         &query_by_address,  &query_by_thread, &query_by_process,     &query_by_rank,
         &query_by_host,     &query_by_task,
     };
-    _Static_assert(LENGTH(common) + STORE_KEYS_MAX <= QUERY_GROUPINGS_MAX, "too many groupings");
+    _Static_assert(LENGTH(common) + QUERY_OWN_GROUPINGS_MAX <= QUERY_GROUPINGS_MAX,
+                   "too many groupings");
     if (index < LENGTH(common))
         return common[index];
     index -= LENGTH(common);
-    return view && index < STORE_KEYS_MAX ? view->family->groupings[index] : NULL;
+    return view && index < QUERY_OWN_GROUPINGS_MAX ? view->family->groupings[index] : NULL;
 }
 
 const char *query_grouping_name(const struct query_view *view, size_t index)

@@ -123,6 +123,9 @@ void report_add_value(struct buffer *out, struct query_cell cell)
         buffer_add_format(out, "%.1f%%",
                           cell.number < 100 - 1e-9 ? MIN(cell.number, 99.9) : cell.number);
         break;
+    case QUERY_RATIO:
+        buffer_add_format(out, "%.2f", cell.number);
+        break;
     case QUERY_HERTZ:
         buffer_add_format(out, "%.*f Hz", cell.number < 10 ? 1 : 0, cell.number);
         break;

@@ -89,6 +89,15 @@ enum {
     STORE_WAIT_NS,
     STORE_WAIT_COUNT,
 };
+enum {
+    STORE_WAIT_KIND,
+    STORE_WAIT_OBJECT,
+    STORE_WAIT_CAUSE,
+};
+
+/* The kind of wait, and the stack, of a thread's time on the run queue. */
+#define STORE_PREEMPTION "Preemption"
+#define STORE_PREEMPTED "[Preempted]"
 
 enum {
     STORE_KEYS_MAX = 3,

@@ -41,6 +41,18 @@ static enum store_family family_of(uint64_t number)
     }
 }
 
+static struct store_track *track_of(struct import_stream *stream, enum store_family family,
+                                    uint32_t thread)
+{
+    struct sums *sums = IMPORT_STATE(stream, sums);
+    uint32_t key[] = {family, thread};
+    bool added;
+    uint32_t number = map_add(&sums->numbers, key, sizeof key, &added);
+    if (added)
+        vector_push(&sums->tracks, (struct store_track){family, thread});
+    return &sums->tracks.items[number];
+}
+
 /* Of the run's time. */
 struct window {
     uint64_t from_ns, to_ns;
@@ -63,7 +75,6 @@ static void add_spread(struct store_writer *writer, struct store_track *track,
 
 static void add_sum(struct import_stream *stream, const struct raw_sum *sum, struct window window)
 {
-    struct sums *sums = IMPORT_STATE(stream, sums);
     enum store_family family = family_of(sum->family);
     if (family == STORE_FAMILY_COUNT) {
         stream->import->unknown_records++;
@@ -82,15 +93,11 @@ static void add_sum(struct import_stream *stream, const struct raw_sum *sum, str
     memcpy(fact.values, sum->values, sizeof fact.values);
     if (!stream->import->writer)
         return;
-    uint32_t key[] = {family, fact.thread};
-    bool added;
-    uint32_t number = map_add(&sums->numbers, key, sizeof key, &added);
-    if (added)
-        vector_push(&sums->tracks, (struct store_track){family, fact.thread});
+    struct store_track *track = track_of(stream, family, fact.thread);
     if (raw_sum_is_settled_late(sum->family))
-        add_spread(stream->import->writer, &sums->tracks.items[number], fact, window);
+        add_spread(stream->import->writer, track, fact, window);
     else
-        store_track_add(stream->import->writer, &sums->tracks.items[number], &fact, window.timed);
+        store_track_add(stream->import->writer, track, &fact, window.timed);
 }
 
 static bool read_sums(struct import_stream *stream, struct span body)
@@ -143,6 +150,29 @@ static void add_pending(struct import_stream *stream, const struct raw_sum *pend
     add_sum(stream, &sum, (struct window){end_ns - MIN(time_ns, PIECE_MIN_NS), end_ns, true});
 }
 
+static uint32_t label_stack(struct paths *paths, const char *text)
+{
+    return paths_stack(paths, 0, paths_label(paths, text, 0, STORE_EFFECTIVE));
+}
+
+/* A thread's time on the run queue is one more kind of wait, with no place and no moment. */
+static void add_preemption(struct import_stream *stream)
+{
+    struct import *import = stream->import;
+    for (uint32_t i = import_first_thread(stream); i < import->store.threads.count; i++) {
+        uint64_t preempted_ns = import->store.threads.items[i].preempted_ns;
+        if (!preempted_ns || !import->writer)
+            continue;
+        struct store_fact fact = {
+            .thread = i,
+            .stack = label_stack(&import->paths, STORE_PREEMPTED),
+            .keys[STORE_WAIT_KIND] = label_stack(&import->paths, STORE_PREEMPTION),
+            .values[STORE_WAIT_NS] = preempted_ns,
+        };
+        store_track_add(import->writer, track_of(stream, STORE_WAITS, i), &fact, false);
+    }
+}
+
 static void close_tracks(struct import_stream *stream)
 {
     struct sums *sums = IMPORT_STATE(stream, sums);
@@ -150,6 +180,7 @@ static void close_tracks(struct import_stream *stream)
         if (sums->pending.items[i].family)
             add_pending(stream, &sums->pending.items[i], i);
     }
+    add_preemption(stream);
     vector_for_each (track, &sums->tracks)
         store_track_close(stream->import->writer, track);
 }

@@ -6,7 +6,7 @@ is missing.
 
 import pytest
 
-ANALYSES = ["hotspots"]
+ANALYSES = ["hotspots", "threading", "hpc-performance"]
 
 
 @pytest.fixture(params=ANALYSES)

@@ -21,17 +21,18 @@ const char *sync_function_name(enum sync_function function)
 static void *look_up(enum sync_function function)
 {
     const char *name = sync_function_name(function);
-#ifdef SYNC_OLD_VERSION
-    if (name != names[function])
-        return dlvsym(RTLD_NEXT, name, SYNC_OLD_VERSION);
-#endif
     void *found = dlsym(RTLD_NEXT, name);
 #ifdef SYNC_OLD_VERSION
-    /* Before glibc 2.36, RTLD_NEXT gives the oldest version. */
-#define IS_VERSIONED(versioned) function == SYNC_FUNCTION_##versioned ||
-    if ((SYNC_OLD_FUNCTIONS(IS_VERSIONED) false) &&
-        found == dlvsym(RTLD_NEXT, name, SYNC_OLD_VERSION))
-        found = dlvsym(RTLD_NEXT, name, SYNC_NEW_VERSION);
+#define IS_NEW(versioned) function == SYNC_FUNCTION_##versioned ||
+    bool is_new = SYNC_OLD_FUNCTIONS(IS_NEW) false;
+    if (!is_new && name == names[function])
+        return found;
+    /* A definition without a version, as a sanitizer's is, serves for both. A program that was
+     * linked against one asks for no version, and the loader gives it our old function. */
+    void *old = dlvsym(RTLD_NEXT, name, SYNC_OLD_VERSION);
+    void *new = dlvsym(RTLD_NEXT, name, SYNC_NEW_VERSION);
+    if (found == old || found == new)
+        return is_new ? new : old;
 #endif
     return found;
 }

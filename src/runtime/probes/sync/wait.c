@@ -52,8 +52,10 @@ void sync_wait_begin(struct sync_wait *wait, struct probe_label *label, enum syn
     wait->kind = kind;
     wait->object = object;
     bool is_address = kinds[kind].cause != CAUSE_THREAD;
+    uint64_t start_ns = probe_now_ns(thread); /* the wait is on while a new call path is walked */
     probe_wait_begin(&wait->shared, thread, probe_site(thread, label, caller), &kinds[kind].label,
                      is_address ? (const void *)object : NULL);
+    wait->shared.call.start_ns = start_ns;
     cleanup_push(&wait->cleanup, abandon, wait);
 }
 

@@ -1,0 +1,57 @@
+#include "query/user_code.h"
+
+#include "base/file.h"
+#include "base/text.h"
+
+/* By name and not by folder: packaged applications live in /usr/lib too, and a cluster's compiler
+ * runtimes do not. */
+bool query_is_system_library(const char *name)
+{
+    static const char *const stems[] = {
+        "ld",          "libc",     "libm",      "libmvec",  "libdl",      "librt",
+        "libpthread",  "libgcc_s", "libstdc++", "libc++",   "libc++abi",  "libgfortran",
+        "libquadmath", "libgomp",  "libomp",    "libiomp5", "libifcore",  "libifcoremt",
+        "libimf",      "libsvml",  "libintlc",  "libflang", "linux-vdso", "[vdso]",
+    };
+    for (size_t i = 0; i < LENGTH(stems); i++) {
+        if (text_starts_with(name, stems[i]) && strchr(".-", name[strlen(stems[i])]))
+            return true;
+    }
+    return false;
+}
+
+bool query_is_user_frame(const struct store *store, const struct store_frame *frame)
+{
+    const struct store_function *function = &store->functions.items[frame->function];
+    if (!function->module || query_is_system_library(store->modules.items[function->module].name))
+        return false;
+    const char *path = store->files.items[frame->file].path;
+    if (text_starts_with(path, "/usr/include/") || strstr(path, "/include/c++/"))
+        return false;
+    /* Without debug data, only their names give the headers' functions away. */
+    return !text_starts_with(function->name, "std::") &&
+           !text_starts_with(function->name, "__gthread_");
+}
+
+const struct store_frame *query_user_frame(const struct store *store, uint32_t stack)
+{
+    for (uint32_t outer = stack; outer; outer = store->stacks.items[outer].parent) {
+        const struct store_frame *frames = store_frame_of_stack(store, outer);
+        uint32_t count = store->locations.items[store->stacks.items[outer].location].frame_count;
+        for (uint32_t i = 0; i < count; i++) {
+            if (query_is_user_frame(store, &frames[i]))
+                return &frames[i];
+        }
+    }
+    return stack ? store_frame_of_stack(store, stack) : NULL;
+}
+
+const char *query_frame_text(const struct store *store, const struct store_frame *frame,
+                             struct arena *arena)
+{
+    const char *function = store->functions.items[frame->function].name;
+    if (!frame->file)
+        return function;
+    return arena_format(arena, "%s at %s:%u", function,
+                        file_base_name(store->files.items[frame->file].path), frame->line);
+}

@@ -1,0 +1,187 @@
+/* The family of waits, its groupings and its report. */
+#include "base/file.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "query/user_code.h"
+#include "query/views.h"
+#include "query/waits.h"
+
+static const char *name_of(const struct store *store, const struct store_frame *frame)
+{
+    return store->functions.items[frame->function].name;
+}
+
+const char *query_wait_kind(const struct store *store, const uint64_t *keys)
+{
+    uint32_t stack = (uint32_t)keys[STORE_WAIT_KIND];
+    return stack ? name_of(store, store_frame_of_stack(store, stack)) : "[Other]";
+}
+
+bool query_times_waits(const struct store *store)
+{
+    return strcmp(store->run.analysis, "threading") == 0;
+}
+
+static uint64_t kind_key(const struct query_point *point)
+{
+    return point->keys[STORE_WAIT_KIND];
+}
+
+static struct query_cell read_kind(const struct query_point *point, struct arena *arena)
+{
+    (void)arena;
+    return query_text(QUERY_TEXT, query_wait_kind(point->store, point->keys));
+}
+
+const struct query_grouping query_by_wait_kind = {
+    .name = "wait-kind",
+    .level = QUERY_OF_FACT,
+    .key = kind_key,
+    .keys = {&(const struct query_attribute){"Wait Kind", QUERY_TEXT, read_kind}},
+};
+
+/* A variable or a label; and for the second, perhaps the place that it tells of. */
+struct object {
+    const struct store_frame *name, *place;
+};
+
+static struct object object_of(const struct query_point *point)
+{
+    const struct store *store = point->store;
+    uint32_t stack = (uint32_t)point->keys[STORE_WAIT_OBJECT];
+    if (!stack)
+        return (struct object){0};
+    return (struct object){store_frame_of_stack(store, stack),
+                           query_user_frame(store, store->stacks.items[stack].parent)};
+}
+
+/* Objects of one line are one class, by whatever call paths they were made. */
+static uint64_t object_key(const struct query_point *point)
+{
+    struct object object = object_of(point);
+    if (!object.place)
+        return object.name ? object.name->function : 0;
+    uint64_t place = (uint64_t)object.place->function << 32 | object.place->line;
+    return place ^ hash_number(object.name->function);
+}
+
+static struct query_cell read_object(const struct query_point *point, struct arena *arena)
+{
+    const struct store *store = point->store;
+    struct object object = object_of(point);
+    if (!object.name)
+        return query_text(QUERY_SYMBOL, "");
+    const char *name = name_of(store, object.name);
+    const struct store_function *variable = &store->functions.items[object.name->function];
+    if (!object.place && text_starts_with(name, "func@")) /* a variable in a stripped file */
+        name = arena_format(arena, "%s%s", store->modules.items[variable->module].name,
+                            strchr(name, '@'));
+    else if (object.place && object.place->file)
+        name = arena_format(arena, "%s at %s:%u", name,
+                            file_base_name(store->files.items[object.place->file].path),
+                            object.place->line);
+    else if (object.place)
+        name = arena_format(arena, "%s in %s", name, name_of(store, object.place));
+    return query_text(QUERY_SYMBOL, name);
+}
+
+const struct query_grouping query_by_sync_object = {
+    .name = "sync-object",
+    .level = QUERY_OF_FACT,
+    .key = object_key,
+    .keys = {&(const struct query_attribute){"Sync Object", QUERY_SYMBOL, read_object}},
+    .qualifier = "::",
+};
+
+static const struct store_frame *cause_of(const struct query_point *point)
+{
+    const struct store *store = point->store;
+    const struct store_frame *frame =
+        query_user_frame(store, (uint32_t)point->keys[STORE_WAIT_CAUSE]);
+    /* Every std::thread begins in the same function of libstdc++, which says nothing. */
+    bool is_code = frame && store->functions.items[frame->function].module;
+    return is_code && !query_is_user_frame(store, frame) ? NULL : frame;
+}
+
+/* A wait for an object has a cause even if none was seen. A sleep has none. */
+static bool has_cause(const struct query_point *point)
+{
+    return point->keys[STORE_WAIT_OBJECT] || point->keys[STORE_WAIT_CAUSE];
+}
+
+static uint64_t cause_key(const struct query_point *point)
+{
+    const struct store_frame *cause = cause_of(point);
+    return cause ? (uint64_t)cause->function + 2 : has_cause(point);
+}
+
+static struct query_cell read_cause(const struct query_point *point, struct arena *arena)
+{
+    (void)arena;
+    const struct store_frame *cause = cause_of(point);
+    if (cause)
+        return query_text(QUERY_SYMBOL, name_of(point->store, cause));
+    return query_text(QUERY_SYMBOL, has_cause(point) ? QUERY_UNKNOWN : "");
+}
+
+const struct query_grouping query_by_cause = {
+    .name = "caused-by",
+    .level = QUERY_OF_FACT,
+    .key = cause_key,
+    .keys = {&(const struct query_attribute){"Caused By", QUERY_SYMBOL, read_cause,
+                                             .trailing = true}},
+    .qualifier = "::",
+};
+
+const struct query_family query_waits_family = {
+    .facts = STORE_WAITS,
+    .metrics =
+        {
+            [QUERY_WAIT_TIME] = {"Wait Time", QUERY_SECONDS, STORE_WAIT_NS},
+            [QUERY_WAIT_COUNT] = {"Wait Count", QUERY_COUNT, STORE_WAIT_COUNT},
+        },
+    .groupings = {&query_by_wait_kind, &query_by_sync_object, &query_by_cause,
+                  &query_by_function_stack},
+    .of_user_code = true,
+    .absence = "This result holds no waits.",
+};
+
+static bool cell_is(const struct query_row *row, int column, const char *text)
+{
+    return column >= 0 && query_unit_is_text(row->cells[column].unit) &&
+           strcmp(row->cells[column].text, text) == 0;
+}
+
+/* The kernel tells how long a thread was preempted, but not how often. */
+static void void_preemption_counts(struct query_table *table)
+{
+    int kind = query_table_find(table, "Wait Kind");
+    int function = query_table_find(table, "Function");
+    int count = query_table_find(table, "Wait Count");
+    vector_for_each (row, &table->rows) {
+        if (cell_is(row, kind, STORE_PREEMPTION) || cell_is(row, function, STORE_PREEMPTED))
+            row->cells[count] = (struct query_cell){0};
+    }
+}
+
+static int build(const struct query_scope *scope, struct query_table *table, struct error *error)
+{
+    if (query_build_grouped(scope, table, error) < 0)
+        return -1;
+    void_preemption_counts(table);
+    if (!query_times_waits(scope->store))
+        query_table_add_note(table, "Waits in pthread calls, futures and sleeps were not measured. "
+                                    "Use `sonde collect threading` for them.");
+    if (scope->words->timed)
+        query_table_add_note(table, "A time filter leaves preemption out.");
+    query_add_waiting_notes(scope->store, table);
+    return 0;
+}
+
+const struct query_view query_waits_view = {
+    .name = "waits",
+    .help = "where threads waited, for what, and whose code was the cause",
+    .family = &query_waits_family,
+    .default_grouping = "wait-kind,function,sync-object,caused-by",
+    .build = build,
+};
