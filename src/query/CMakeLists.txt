@@ -1,1 +1,1 @@
-sonde_library(query sonde_store sonde_binary)
+sonde_library(query sonde_store sonde_binary m)
