@@ -8,6 +8,7 @@ import pytest
 
 from harness import applications, conda
 from harness.cpus import CPUS, FIRST, LAST, busy_loop, cpus_of, on
+from harness.jobs import run_on_cluster
 from harness.mpi import MPICH, OPENMPI
 from harness.process import require
 
@@ -87,6 +88,17 @@ def test_peak_memory_is_told_for_each_rank_and_for_the_node(sonde, threads):
     assert result.metric("Peak Node Memory") == peaks[0] + peaks[1]
     assert result.metric("Installed Node Memory") == (
         os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+
+
+def test_each_node_has_its_own_memory_and_topology(sonde, shell, threads):
+    run_on_cluster(shell, "two-nodes", f"mpirun.openmpi -H node1:2,node2:1 -n 3 {sonde.path} "
+                                       f"collect hotspots -r run {threads} memory 20")
+    result = sonde.open("run")
+    nodes = result.report("affinity", "-group-by", "host")
+    assert nodes.by("Host", "Peak Resident Size") == pytest.approx(
+        {"node1": 65 * MB, "node2": 65 * MB}, abs=8 * MB)
+    assert all(row["Allowed Cores"] and row["Outside Load"] is not None for row in nodes.rows)
+    assert result.metric("Available CPUs") == 2 * len(CPUS)
 
 
 def test_memory_counts_neither_a_parent_twice_nor_processes_that_follow_each_other(sonde, threads):
@@ -176,7 +188,7 @@ def advised_options(result):
     """What the first piece of advice says to give the launcher."""
     first = result.report("advice").rows[0]
     assert first["Rule"] == "shared-cores", result.outcome
-    return re.search(r"with mpi\w+ (.*?), in place", first["Action"])[1].split()
+    return re.search(r"with \w+ (.*?), in place", first["Action"])[1].split()
 
 
 @pytest.mark.extended
@@ -201,3 +213,15 @@ def test_the_advised_options_give_a_rank_more_cpus(sonde, programs, launcher, on
     options = advised_options(launcher.collect(sonde, 1, *command, launcher_options=one_core))
     mended = launcher.collect(sonde, 1, *command, launcher_options=options)
     assert all(len(cpus_of(row["Allowed CPUs"])) >= 2 for row in mended.report("affinity").rows)
+
+
+@pytest.mark.extended
+def test_srun_accepts_the_options_that_it_is_advised(sonde, shell, programs):
+    """This Slurm binds nothing, so taskset stands in for its binding."""
+    program = programs.build("advice/even_work.c", flags="-O2 -g -fopenmp")
+    run_on_cluster(shell, "slurm-cluster", f"OMP_NUM_THREADS=2 srun -n 1 taskset -c {FIRST} "
+                                           f"{sonde.path} collect hotspots -r run {program} 0.6")
+    options = advised_options(sonde.open("run"))
+    outcome = run_on_cluster(shell, "slurm-cluster",
+                             f"srun -n 1 {' '.join(options)} printenv SLURM_CPUS_PER_TASK")
+    assert outcome.stdout.split() == ["2"]
