@@ -2,7 +2,7 @@
 
 from typing import Callable, Iterator
 
-from areas import advice, footprint, latency, locks, sampling, size, stacks, unwinding
+from areas import advice, footprint, latency, locks, openmp, sampling, size, stacks, unwinding
 from figures import Figure
 from workbench import Workbench
 
@@ -14,5 +14,6 @@ AREAS: dict[str, Callable[[Workbench], Iterator[Figure]]] = {
     "latency": latency.measure,
     "footprint": footprint.measure,
     "locks": locks.measure,
+    "openmp": openmp.measure,
     "advice": advice.measure,
 }

@@ -80,12 +80,18 @@ def test_serial_time_is_measured_and_is_no_barrier_wait(planted):
     assert waits["OpenMP Barrier"] == pytest.approx(clocks["imbalance"], rel=0.05)
 
 
-@pytest.mark.parametrize("rule, function, mark", [("serial-time", "prepare", "the serial line"),
-                                                  ("openmp-imbalance", "refine", "the uneven line")])
-def test_each_loss_is_blamed_on_its_function_and_line(planted, programs, rule, function, mark):
-    line = programs.line_of(f"openmp/{planted.source}", mark)
-    places = {row["Rule"]: row["Where"] for row in planted.report("advice").rows}
-    assert places.get(rule) == f"{planted.prefix}{function} at {planted.source}:{line}", places
+@pytest.mark.parametrize("toolchain", ["gcc", "clang", "gfortran"])
+@pytest.mark.parametrize("rule, seconds, function, mark", [
+    ("serial-time", (0.4, 0.02, 0.02), "prepare", "the serial line"),
+    ("openmp-imbalance", (0, 0.45, 0.04), "refine", "the uneven line"),
+], ids=["serial", "imbalance"])
+def test_each_loss_is_blamed_on_its_function_and_line(sonde, programs, toolchain, rule, seconds,
+                                                      function, mark):
+    result = sonde.collect(build(programs, "planted.c", toolchain), *seconds, env=PASSIVE)
+    source, prefix = ("planted.f90", "solver::") if toolchain == "gfortran" else ("planted.c", "")
+    line = programs.line_of(f"openmp/{source}", mark)
+    places = {row["Rule"]: row["Where"] for row in result.report("advice").rows}
+    assert places.get(rule) == f"{prefix}{function} at {source}:{line}", result.outcome
 
 
 def test_a_worker_has_the_stacks_of_its_master(planted):
@@ -198,6 +204,14 @@ def test_private_runtimes_each_serve_their_own_library(sonde, programs):
     result = sonde.collect_unharmed(programs.build("openmp/host.c"), *plugins, env=PASSIVE)
     assert result.outcome.stdout.split() == ["4"] * 3 + ["8"] * 3
     assert result.report("openmp").total("Instances") == 6
+
+
+def test_two_runtimes_in_one_process_keep_their_own_locks(sonde, programs):
+    library = build(programs, "mixed.c", "clang", "library")
+    program = programs.build("openmp/mixed.c", flags=FLAGS, libraries=str(library))
+    result = sonde.collect_unharmed(program, env=PASSIVE)
+    assert result.outcome.stdout == "1000\n1000\n"
+    assert by_parent(result, "Instances") == {"count": 2}
 
 
 @pytest.mark.parametrize("toolchain", ["gcc", "gcc-on-libomp"])

@@ -88,15 +88,21 @@ static inline __attribute__((always_inline)) void unset_lock(void *lock, enum op
     ((void (*)(void *))openmp_runtime_for(unset, caller.return_address)->functions[unset])(lock);
 }
 
-#define LOCK_WRAPPERS(set, test, unset)                                      \
-    PROBE_EXPORT void set(void *lock);                                       \
-    PROBE_EXPORT void unset(void *lock);                                     \
-    void set(void *lock)                                                     \
-    {                                                                        \
-        set_lock(lock, OPENMP_CALL_##set, OPENMP_CALL_##test, PROBE_CALLER); \
-    }                                                                        \
-    void unset(void *lock)                                                   \
-    {                                                                        \
-        unset_lock(lock, OPENMP_CALL_##unset, PROBE_CALLER);                 \
+/* versions.map says why there are two of each. */
+#define VERSIONED_WRAPPERS(set, test, unset, family, version)                                \
+    PROBE_EXPORT void family##set(void *lock);                                               \
+    PROBE_EXPORT void family##unset(void *lock);                                             \
+    __asm__(".symver " #family #set ", " #set version);                                      \
+    __asm__(".symver " #family #unset ", " #unset version);                                  \
+    void family##set(void *lock)                                                             \
+    {                                                                                        \
+        set_lock(lock, OPENMP_CALL_##family##set, OPENMP_CALL_##family##test, PROBE_CALLER); \
+    }                                                                                        \
+    void family##unset(void *lock)                                                           \
+    {                                                                                        \
+        unset_lock(lock, OPENMP_CALL_##family##unset, PROBE_CALLER);                         \
     }
+#define LOCK_WRAPPERS(set, test, unset)                     \
+    VERSIONED_WRAPPERS(set, test, unset, gnu_, "@@OMP_3.0") \
+    VERSIONED_WRAPPERS(set, test, unset, llvm_, "@VERSION")
 OPENMP_LOCK_CALLS(LOCK_WRAPPERS)

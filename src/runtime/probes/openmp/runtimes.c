@@ -39,12 +39,19 @@ static const void *module_of(const void *code)
     return code && dladdr(code, &info) ? info.dli_fbase : NULL;
 }
 
+static void *find_symbol(void *handle, const char *name)
+{
+    if (strncmp(name, "llvm_", strlen("llvm_")) == 0)
+        return dlvsym(handle, name + strlen("llvm_"), "VERSION");
+    return dlsym(handle, strncmp(name, "gnu_", strlen("gnu_")) == 0 ? name + strlen("gnu_") : name);
+}
+
 /* In the loader's order: the global scope, then what `handle` brought with it. */
 static void *look_up(void *handle, const char *name)
 {
-    void *function = dlsym(RTLD_NEXT, name);
+    void *function = find_symbol(RTLD_NEXT, name);
     if (!function && handle)
-        function = dlsym(handle, name);
+        function = find_symbol(handle, name);
     return function && module_of(function) != module_of(names) ? function : NULL;
 }
 
