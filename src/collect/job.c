@@ -183,7 +183,7 @@ static void await_latecomers(const struct job *job)
 
 static bool is_finalized(const struct job *job)
 {
-    return count_in(job, "started") < 0 || count_in(job, "finalized") >= 0;
+    return !marks_has_folder(job->folder) || !holds(job, "started") || holds(job, "finalized");
 }
 
 /* 0 if it is missing. It is opened, so that NFS does not answer from its cache. */
@@ -218,8 +218,6 @@ static bool claim_finalizing(struct job *job)
             job->claim = claim;
             return true;
         }
-        if (errno == ENOENT)
-            break;
         await_holder(job, claim);
     }
     return false;

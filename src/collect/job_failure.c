@@ -25,7 +25,7 @@ void collect_fail_once(const struct collect_member *member, const char *text,
         AUTO_FREE char *mark = memory_format("%s/%d", folder, member->rank);
         marks_put(mark);
         /* The first exit makes the launcher kill the rest, so none comes before the message. */
-        while (marks_count(folder) >= 0 && marks_wait(arrival_ns, FOLLOW_MAX_NS))
+        while (marks_has_folder(folder) && marks_wait(arrival_ns, FOLLOW_MAX_NS))
             continue;
         return;
     }

@@ -141,7 +141,7 @@ bool launcher_find_programs(char *const *command, struct arena *arena,
     const struct syntax *syntax = find_syntax(command[0]);
     if (!syntax)
         return false;
-    /* srun's segments may be only options, and then run the program of the next. */
+    /* One of srun's segments may have only options, and then runs the program of the next. */
     for (size_t first = 1, end = 1;; end++) {
         if (command[end] && strcmp(command[end], ":") != 0)
             continue;

@@ -20,6 +20,12 @@ int marks_put(const char *path)
     return descriptor < 0 ? -1 : 0;
 }
 
+bool marks_has_folder(const char *folder)
+{
+    AUTO_CLOSE int descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return descriptor >= 0;
+}
+
 long marks_count_starting(const char *folder, const char *prefix)
 {
     DIR *entries = opendir(folder);

@@ -8,8 +8,10 @@
 /* Fails with EEXIST if the mark is there. */
 int marks_put(const char *path);
 
-/* The entries of a folder, or -1. Also makes an NFS client forget which names it had found missing
- * there. */
+/* These open the folder, which makes an NFS client forget what it knew of it. */
+bool marks_has_folder(const char *folder);
+
+/* The entries of a folder, or -1. */
 long marks_count(const char *folder);
 long marks_count_starting(const char *folder, const char *prefix);
 

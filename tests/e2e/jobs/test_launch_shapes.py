@@ -165,3 +165,15 @@ def test_64_ranks_share_one_file_without_damage(sonde, programs):
     assert (result.metric("Lost Records"), digest_count(result.outcome.stderr)) == (0, 1)
     assert len(list((result.path / "raw").iterdir())) == 1
     assert sum(work_by(result).values()) == pytest.approx(result.outcome.clocks["work"], rel=0.25)
+
+
+def test_the_data_limit_counts_for_the_node_and_keeps_the_totals(sonde, programs):
+    def collect(ranks, limit_mb):
+        return MPICH.collect(sonde, ranks, programs.build("spin.c"), 0.6,
+                             options=["-data-limit", limit_mb])
+
+    limit_mb = 2 * collect(1, 0).raw_bytes() / 1e6
+    assert "limit" not in collect(1, limit_mb).notes
+    result = collect(6, limit_mb)
+    assert "limit" in result.notes
+    assert result.functions()["spin"] == pytest.approx(6 * 0.6, rel=0.1)
