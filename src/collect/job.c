@@ -214,7 +214,7 @@ static bool claim_finalizing(struct job *job)
     for (long number = MAX(count_in(job, "finalizing") - 1, 0); !is_finalized(job); number++) {
         char *claim = arena_format(&job->arena, "%s/finalizing/%ld", job->folder, number);
         /* On a full disk two summaries are better than none. */
-        if (mkdir(claim, 0777) == 0 || (errno != EEXIST && errno != ENOENT)) {
+        if (mkdir(claim, 0777) == 0 || (errno != EEXIST && !is_finalized(job))) {
             job->claim = claim;
             return true;
         }
