@@ -13,19 +13,16 @@ static bool explains(const struct advice_rule *cause, const struct advice_rule *
 
 /* Cuts the gains of the last rule, whose findings start at `first`, to what the earlier rules leave
  * of them and of the run. Then drops those that no longer matter. */
-static void discount(const struct advice_case *run, size_t first)
+static void discount(struct advice_case *run, size_t first)
 {
     struct advice_finding *findings = run->findings->items;
     double explained_s = 0;
-    double left_s = run->elapsed_s;
-    for (size_t i = 0; i < first; i++) {
+    for (size_t i = 0; i < first; i++)
         explained_s += explains(findings[i].rule, run->rule) ? findings[i].gain_s : 0;
-        left_s -= findings[i].gain_s;
-    }
     double claimed_s = 0;
     for (size_t i = first; i < run->findings->count; i++)
         claimed_s += findings[i].gain_s;
-    double granted_s = MIN(claimed_s - explained_s, left_s);
+    double granted_s = MIN(claimed_s - explained_s, run->left_s);
 
     size_t kept = first;
     for (size_t i = first; granted_s > 0 && i < run->findings->count; i++) {
@@ -34,6 +31,8 @@ static void discount(const struct advice_case *run, size_t first)
             findings[kept++] = findings[i];
     }
     run->findings->count = kept;
+    for (size_t i = first; i < kept; i++)
+        run->left_s -= findings[i].gain_s;
 }
 
 static int largest_gain_first(const void *first, const void *second)
@@ -58,6 +57,7 @@ int advice_find(const struct query_result *result, struct advice_findings *findi
         .store = result->store,
         .scope = &scope,
         .elapsed_s = query_measured_s(&result->store->run),
+        .left_s = query_measured_s(&result->store->run),
         .arena = arena,
         .findings = findings,
     };

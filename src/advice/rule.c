@@ -14,7 +14,7 @@ void advice_add(const struct advice_case *run, struct advice_finding finding)
 
 bool advice_matters(const struct advice_case *run, double gain_s)
 {
-    return gain_s >= LEAST_GAIN_S && gain_s >= LEAST_GAIN_SHARE * run->elapsed_s;
+    return gain_s >= LEAST_GAIN_S && gain_s >= LEAST_GAIN_SHARE * run->left_s;
 }
 
 int advice_sum(const struct advice_case *run, const struct query_family *family,

@@ -34,6 +34,7 @@ struct advice_case {
     const struct store *store;
     const struct query_scope *scope; /* of the CPU family, without filters */
     double elapsed_s;                /* without the time when collection was paused */
+    double left_s;                   /* of that, what the earlier rules' changes would leave */
     struct arena *arena;
 
     const struct advice_rule *rule;

@@ -68,15 +68,29 @@ static void sum_up(const struct store *store, struct query_openmp_times *times)
     }
 }
 
-int query_openmp_times(const struct store *store, struct query_openmp_times *times,
-                       struct error *error)
+static int scan_threads(const struct store *store, struct query_openmp_times *times,
+                        struct error *error)
 {
     struct tally tally = {store, times};
     if (store_scan(store, STORE_OPENMP_REGIONS, STORE_BY_THREAD, NULL, add_regions, &tally, error) <
-            0 ||
-        store_scan(store, STORE_OPENMP_MEMBERS, STORE_BY_THREAD, NULL, add_members, &tally, error) <
-            0)
+        0)
         return -1;
+    return store_scan(store, STORE_OPENMP_MEMBERS, STORE_BY_THREAD, NULL, add_members, &tally,
+                      error);
+}
+
+int query_openmp_times(const struct store *store, struct query_openmp_times *times,
+                       struct error *error)
+{
+    struct buffer *memo = store_memo(store, &query_openmp_family);
+    if (memo->size) {
+        vector_extend(&times->threads, store->threads.count);
+        memcpy(times->threads.items, memo->data, memo->size);
+    } else if (scan_threads(store, times, error) < 0) {
+        return -1;
+    } else {
+        buffer_add(memo, times->threads.items, times->threads.count * sizeof *times->threads.items);
+    }
     if (times->threads.count)
         sum_up(store, times);
     return 0;

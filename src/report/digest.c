@@ -127,14 +127,21 @@ static struct gauges split_of(const struct digest *digest)
     return split;
 }
 
-static struct gauges efficiencies_of(const struct query_balance *balance)
+static struct gauges efficiencies_of(struct digest *digest)
 {
+    const struct query_balance *balance = &digest->balance;
     const struct query_efficiency *whole = &balance->whole;
     struct gauges gauges = {0};
     add_gauge(&gauges, true, "Parallel Efficiency:", 100 * whole->parallel);
     add_gauge(&gauges, !balance->lacks_peers, "  Load Balance:", 100 * whole->load_balance);
     add_gauge(&gauges, !balance->lacks_peers,
               "  Communication Efficiency:", 100 * whole->communication);
+    if (balance->has_mpi && balance->has_openmp && balance->ranks.count > 1 &&
+        balance->mpi.parallel > 0) {
+        const char *name =
+            arena_format(&digest->arena, "  Or: MPI %.0f%% x OpenMP", 100 * balance->mpi.parallel);
+        add_gauge(&gauges, true, name, 100 * whole->parallel / balance->mpi.parallel);
+    }
     return gauges;
 }
 
@@ -146,7 +153,7 @@ static void write_balance(struct digest *digest)
     if (!is_parallel || digest_hangs(digest))
         return;
     struct gauges split = split_of(digest);
-    struct gauges efficiencies = efficiencies_of(balance);
+    struct gauges efficiencies = efficiencies_of(digest);
     bool has_bars = digest->screen.width >= USUAL_WIDTH;
     for (size_t i = 0; i < MAX(split.count, efficiencies.count); i++) {
         if (i < split.count) {

@@ -11,11 +11,18 @@ enum {
     STORE_BLOB_MAX_BYTES = 64 << 20, /* before compression */
 };
 
+struct store_memo {
+    const void *key;
+    struct buffer bytes;
+    struct store_memo *next;
+};
+
 struct store_database {
     sqlite3 *connection;
     const char *path;
     struct arena texts;
     struct ZSTD_DCtx_s *context;
+    struct store_memo *memos;
 };
 
 extern const char store_schema[];

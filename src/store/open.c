@@ -145,6 +145,18 @@ void store_add_note(struct store *store, const char *format, ...)
     vector_push(&store->notes, arena_text(&store->database->texts, text));
 }
 
+struct buffer *store_memo(const struct store *store, const void *key)
+{
+    struct store_memo **memo = &store->database->memos;
+    while (*memo && (*memo)->key != key)
+        memo = &(*memo)->next;
+    if (!*memo) {
+        *memo = arena_alloc(&store->database->texts, 1, sizeof **memo);
+        (*memo)->key = key;
+    }
+    return &(*memo)->bytes;
+}
+
 void store_arrays_deinit(struct store *store)
 {
     vector_deinit(&store->notes);
@@ -168,6 +180,8 @@ void store_close(struct store *store)
     store_arrays_deinit(store);
     sqlite3_close(store->database->connection);
     ZSTD_freeDCtx(store->database->context);
+    for (struct store_memo *memo = store->database->memos; memo; memo = memo->next)
+        buffer_deinit(&memo->bytes);
     arena_deinit(&store->database->texts);
     free(store->database);
     free(store);

@@ -165,6 +165,10 @@ void store_close(struct store *store);
 /* Adds a note for as long as the store is open. The database does not change. */
 void store_add_note(struct store *store, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* Bytes that last as long as the store, empty at first, for what several views and rules would
+ * each derive from a scan of all threads. Any address that is the caller's own serves as `key`. */
+struct buffer *store_memo(const struct store *store, const void *key);
+
 /* Calls `visit` with batches of one family's facts. `wanted_threads`, if not NULL, has a flag for
  * each thread, and needs at least STORE_BY_THREAD. */
 int store_scan(const struct store *store, enum store_family family, enum store_detail detail,
