@@ -89,12 +89,24 @@ static bool is_one_endless_wait(const struct store *store, const struct query_ba
     return false;
 }
 
+/* Once the OpenMP rules' changes are made, a rank takes only as long as its mean thread does. */
+static double unclaimed_imbalance_s(const struct advice_case *run,
+                                    const struct query_balance *balance)
+{
+    vector_for_each (finding, run->findings) {
+        if (strcmp(finding->rule->report, "openmp") == 0)
+            return MIN(balance->imbalance_s, balance->latest->useful_s - balance->compute_s);
+    }
+    return balance->imbalance_s;
+}
+
 static int examine(const struct advice_case *run, struct error *error)
 {
     CLEANUP(query_balance_deinit) struct query_balance balance = {0};
     if (query_balance(run->store, &balance, error) < 0)
         return -1;
-    if (!advice_matters(run, balance.imbalance_s) || is_one_endless_wait(run->store, &balance))
+    double imbalance_s = balance.has_mpi ? unclaimed_imbalance_s(run, &balance) : 0;
+    if (!advice_matters(run, imbalance_s) || is_one_endless_wait(run->store, &balance))
         return 0;
     const struct query_rank *late = balance.latest;
     CLEANUP(advice_inquiry_deinit) struct advice_inquiry inquiry;
@@ -106,8 +118,8 @@ static int examine(const struct advice_case *run, struct error *error)
     double rank_count = (double)balance.ranks.count;
     double extra_cpu_s = advice_excess_s(inquiry.total) * (rank_count - 1) / rank_count;
     const struct store_thread *thread = &run->store->threads.items[late->thread];
-    double work_gain_s = MIN(extra_cpu_s / late->team_size, balance.imbalance_s);
-    double gain_s = MAX(work_gain_s, balance.imbalance_s - (double)thread->preempted_ns / 1e9);
+    double work_gain_s = MIN(extra_cpu_s / late->team_size, imbalance_s);
+    double gain_s = MAX(work_gain_s, imbalance_s - (double)thread->preempted_ns / 1e9);
     if (!thread->preemption_known && advice_matters(run, work_gain_s))
         gain_s = work_gain_s;
     if (gain_s > 0 && extra_cpu_s >= gain_s / 2) {

@@ -58,7 +58,7 @@ static int find_working_s(const struct advice_case *run, double cpu_s, double *w
     CLEANUP(query_balance_deinit) struct query_balance balance = {0};
     if (query_balance(run->store, &balance, error) < 0)
         return -1;
-    double limit_s = balance.ranks.count ? balance.compute_s : run->elapsed_s;
+    double limit_s = balance.ranks.count ? MIN(balance.compute_s, run->left_s) : run->left_s;
     *working_s = MIN(cpu_s / (double)MAX(query_count_ranks(run->store), 1U), limit_s);
     return 0;
 }
