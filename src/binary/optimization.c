@@ -49,3 +49,11 @@ bool optimization_seems_off_in(const char *architecture, struct span code)
     }
     return has_frame_pointer && 4 * in_frame_count >= count && !late_register_count;
 }
+
+bool optimization_follows_division(struct span code, size_t offset)
+{
+    struct disassembly_instruction last = {0};
+    for (size_t at = 0; at < MIN(offset, code.size); at += last.size_bytes)
+        disassembly_decode((struct span){code.data + at, code.size - at}, 0, &last);
+    return strstr(last.text, "div") || strstr(last.text, "sqrt");
+}

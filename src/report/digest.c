@@ -139,7 +139,7 @@ static struct gauges efficiencies_of(struct digest *digest)
     if (balance->has_mpi && balance->has_openmp && balance->ranks.count > 1 &&
         balance->mpi.parallel > 0) {
         const char *name =
-            arena_format(&digest->arena, "  Or: MPI %.0f%% x OpenMP", 100 * balance->mpi.parallel);
+            arena_format(&digest->arena, "  = MPI %.0f%% x OpenMP", 100 * balance->mpi.parallel);
         add_gauge(&gauges, true, name, 100 * whole->parallel / balance->mpi.parallel);
     }
     return gauges;

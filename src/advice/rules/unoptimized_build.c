@@ -1,5 +1,6 @@
 /* Hot code was compiled without optimization. */
 #include "advice/rule.h"
+#include "base/memory.h"
 #include "binary/optimization.h"
 #include "query/balance.h"
 #include "query/summary.h"
@@ -12,7 +13,9 @@ static const double TYPICAL_SPEED_UP = 4;
 static const double LEAST_SHARE_TO_DECODE = 0.002;
 
 struct survey {
+    bool *unoptimized; /* by function */
     double all_s, unoptimized_s;
+    double dividing_s; /* of `unoptimized_s` */
     const struct query_sum *hottest;
     bool by_shape; /* the hottest was told by its code, not by its debug data */
 };
@@ -46,7 +49,33 @@ static int take_survey(const struct store *store, const struct query_sums *funct
             survey->hottest = sum;
             survey->by_shape = !declared;
         }
+        survey->unoptimized[sum->point.frame->function] = found;
         survey->unoptimized_s += found ? time_s : 0;
+    }
+    return 0;
+}
+
+static int find_divisions(const struct advice_case *run, struct survey *survey, struct error *error)
+{
+    CLEANUP(query_sums_deinit) struct query_sums addresses = {0};
+    if (advice_sum(run, &query_cpu_family, (struct query_groupings){{&query_by_address}, 1},
+                   &addresses, error) < 0)
+        return -1;
+    vector_for_each (sum, &addresses.classes) {
+        double time_s = (double)sum->values.of[QUERY_CPU_EFFECTIVE_NS] / 1e9;
+        if (!survey->unoptimized[sum->point.frame->function] ||
+            time_s < LEAST_SHARE_TO_DECODE * survey->all_s)
+            continue;
+        const struct store_location *location = sum->point.location;
+        CLEANUP(buffer_deinit) struct buffer code = {0};
+        uint64_t start_address;
+        int found = store_code(run->store, location->module, location->address, &start_address,
+                               &code, error);
+        if (found < 0)
+            return -1;
+        if (found &&
+            optimization_follows_division(buffer_span(&code), location->address - start_address))
+            survey->dividing_s += time_s;
     }
     return 0;
 }
@@ -67,7 +96,8 @@ static int examine(const struct advice_case *run, struct error *error)
 {
     const struct store *store = run->store;
     CLEANUP(query_sums_deinit) struct query_sums functions = {0};
-    struct survey survey = {0};
+    AUTO_FREE bool *unoptimized = memory_alloc(store->functions.count + 1, sizeof *unoptimized);
+    struct survey survey = {unoptimized};
     if (advice_sum(run, &query_cpu_family, (struct query_groupings){{&query_by_function}, 1},
                    &functions, error) < 0 ||
         take_survey(store, &functions, &survey, error) < 0)
@@ -75,7 +105,8 @@ static int examine(const struct advice_case *run, struct error *error)
     if (!survey.hottest || survey.all_s <= 0)
         return 0;
     double working_s;
-    if (find_working_s(run, survey.all_s, &working_s, error) < 0)
+    if (find_divisions(run, &survey, error) < 0 ||
+        find_working_s(run, survey.all_s, &working_s, error) < 0)
         return -1;
 
     const struct query_point *point = &survey.hottest->point;
@@ -91,7 +122,8 @@ static int examine(const struct advice_case *run, struct error *error)
                          survey.by_shape ? "looks" : "was compiled", 100 * share, TYPICAL_SPEED_UP),
         .action = arena_format(run->arena, "Rebuild %s with -O2 -g.", module),
         .place = advice_place_of_frame(point->frame),
-        .gain_s = working_s * share * (1 - 1 / TYPICAL_SPEED_UP),
+        .gain_s =
+            working_s * (share - survey.dividing_s / survey.all_s) * (1 - 1 / TYPICAL_SPEED_UP),
     };
     advice_add(run, finding);
     return 0;
