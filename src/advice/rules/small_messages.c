@@ -24,7 +24,7 @@ struct traffic {
     uint32_t function;
     double count, bytes, own_s; /* of the small transfers */
     double weight;              /* of all transfers, in messages */
-    double waits_s;
+    double waits_s, gain_s;
     struct query_sum busiest; /* the line and call that move the most small ones */
 };
 
@@ -114,11 +114,28 @@ static int take_survey(const struct advice_case *run, struct survey *survey, str
     return 0;
 }
 
-static double gain_s(const struct traffic *traffic)
+/* While a rank waits for a CPU, its partners wait for it. This comes off before the limit on
+ * latency is applied; `explained_by` would take it off after, and so twice. */
+static double longest_preemption_s(const struct store *store)
 {
-    double share = weight_of(traffic->count, traffic->bytes) / traffic->weight;
-    double cost_s = fmin(traffic->own_s + share * traffic->waits_s, traffic->count * LATENCY_MAX_S);
-    return cost_s - traffic->bytes / BYTES_PER_S;
+    uint64_t longest_ns = 0;
+    vector_for_each (thread, &store->threads)
+        longest_ns = MAX(longest_ns, thread->preempted_ns);
+    return (double)longest_ns / 1e9;
+}
+
+static void estimate_gains(struct survey *survey, double preempted_s)
+{
+    vector_for_each (traffic, &survey->traffic) {
+        if (!traffic->count) {
+            traffic->gain_s = INFINITY; /* a rank that takes no part sets no limit */
+            continue;
+        }
+        double share = weight_of(traffic->count, traffic->bytes) / traffic->weight;
+        double cost_s = traffic->own_s + share * traffic->waits_s - preempted_s;
+        traffic->gain_s =
+            fmin(cost_s, traffic->count * LATENCY_MAX_S) - traffic->bytes / BYTES_PER_S;
+    }
 }
 
 static int by_function_and_gain(const void *first, const void *second)
@@ -127,9 +144,7 @@ static int by_function_and_gain(const void *first, const void *second)
     const struct traffic *b = second;
     if (a->function != b->function)
         return a->function < b->function ? -1 : 1;
-    if (!a->count || !b->count)
-        return !a->count - !b->count;
-    return (gain_s(a) > gain_s(b)) - (gain_s(a) < gain_s(b));
+    return (a->gain_s > b->gain_s) - (a->gain_s < b->gain_s);
 }
 
 static void add_finding(const struct advice_case *run, const struct traffic *traffic)
@@ -147,7 +162,7 @@ static void add_finding(const struct advice_case *run, const struct traffic *tra
                                           "pass it in one %s.",
                                           query_mpi_call_name(point)),
                    .place = advice_place_of_frame(point->frame),
-                   .gain_s = gain_s(traffic),
+                   .gain_s = traffic->gain_s,
                });
 }
 
@@ -175,15 +190,16 @@ static int examine(const struct advice_case *run, struct error *error)
     CLEANUP(survey_deinit) struct survey survey = {0};
     if (take_survey(run, &survey, error) < 0)
         return -1;
+    estimate_gains(&survey, longest_preemption_s(run->store));
     vector_sort(&survey.traffic, by_function_and_gain);
     const struct traffic *best = NULL;
     vector_for_each (traffic, &survey.traffic) {
         bool gains_least =
             traffic == survey.traffic.items || traffic[-1].function != traffic->function;
-        if (gains_least && traffic->count && (!best || gain_s(traffic) > gain_s(best)))
+        if (gains_least && traffic->count && (!best || traffic->gain_s > best->gain_s))
             best = traffic;
     }
-    if (best)
+    if (best && best->gain_s > 0)
         add_finding(run, best);
     return 0;
 }
@@ -191,6 +207,5 @@ static int examine(const struct advice_case *run, struct error *error)
 const struct advice_rule advice_small_messages = {
     .id = "small-messages",
     .report = "mpi",
-    .explained_by = {"shared-cores", "outside-load"},
     .examine = examine,
 };

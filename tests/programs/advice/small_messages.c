@@ -19,7 +19,7 @@ DISTINCT static void swap_border(int partner, int batch)
 
 DISTINCT static void relax(void)
 {
-    BURN(0.0005);
+    BURN(0.0003);
 }
 
 int main(int argc, char **argv)
