@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from harness import conda
+
 FLAGS = "-O2 -g -fopenmp"
 # Spinning threads would take the CPUs of other tests.
 PASSIVE = {"OMP_WAIT_POLICY": "passive"}
@@ -227,6 +229,17 @@ def test_a_tool_of_the_users_own_runs_beside_ours(sonde, programs):
     assert result.outcome.stdout == "5 regions, 10 members\n"
     assert by_parent(result, "Instances") == {"nested": 1, "inner": 4}
     assert len([stack for stack, _ in result.stacks() if stack[-1] == "work"]) == 1
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("layer", ["intel", "gnu"])
+def test_each_product_of_threaded_mkl_is_one_region(sonde, programs, layer):
+    program = programs.build("openmp/products.c", libraries=conda.link_flags("mkl", "mkl_rt"))
+    result = sonde.collect_unharmed(program, env={"MKL_THREADING_LAYER": layer, **PASSIVE,
+                                                  "MKL_NUM_THREADS": "2", "MKL_DYNAMIC": "false"})
+    assert result.report("openmp").total("Instances") == 5
+    kernels = [stack for stack, _ in result.stacks() if "dgemm_ker" in stack[-1]]
+    assert kernels and all("main" in stack for stack in kernels)
 
 
 def test_regions_that_could_not_be_timed_say_so(sonde, programs):

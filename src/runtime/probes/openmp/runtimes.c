@@ -141,7 +141,8 @@ search_for(enum openmp_function wanted, uintptr_t address)
     const struct openmp_runtime *runtime = runtimes ? NULL : runtime_through(NULL, wanted);
     if (runtime) {
         dlerror(); /* of the functions that this runtime lacks */
-        return common = runtime;
+        common = runtime;
+        return runtime;
     }
     struct search search = {(uintptr_t)names};
     dl_iterate_phdr(visit_module, &search);
