@@ -127,8 +127,10 @@ static struct advice_place find_line(const struct advice_inquiry *inquiry, uint3
             continue;
         struct advice_place place = advice_place_of_frame(steps[step].frame);
         uint32_t number = map_add(&lines, &place, sizeof place, NULL);
-        vector_extend(&sums, lines.count);
-        sums.items[number].place = place;
+        if (number >= sums.count) {
+            vector_push(&sums, (struct line){place, advice_excess_s(inquiry->of_path[path])});
+            continue;
+        }
         sums.items[number].excess_s += advice_excess_s(inquiry->of_path[path]);
     }
     struct line worst = {{function}};

@@ -40,6 +40,7 @@ struct query_openmp_process {
     uint32_t thread_count; /* that were in any team */
     uint64_t parallel_ns;  /* that thread's master_ns */
     uint64_t serial_ns;    /* the rest of the process's life, less pauses */
+    uint64_t gain_ns;      /* the Potential Gain of its outermost regions, at most parallel_ns */
     double team_size;      /* the mean, over parallel_ns */
 };
 

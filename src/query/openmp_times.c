@@ -9,17 +9,22 @@ static struct query_openmp_thread *thread_of(const struct tally *tally,
                                              const struct store_fact *fact)
 {
     vector_extend(&tally->times->threads, tally->store->threads.count);
+    vector_extend(&tally->times->processes, tally->store->processes.count);
     return &tally->times->threads.items[fact->thread];
 }
 
 static void add_regions(void *context, const struct store_fact *facts, size_t count)
 {
+    const struct tally *tally = context;
     for (const struct store_fact *fact = facts; fact < facts + count; fact++) {
         if (fact->keys[1] == STORE_REGION_UNMEASURED)
             continue;
-        struct query_openmp_thread *thread = thread_of(context, fact);
+        struct query_openmp_thread *thread = thread_of(tally, fact);
         bool nested = fact->keys[1] == STORE_REGION_NESTED;
         thread->master_ns += nested ? 0 : fact->values[STORE_REGION_ELAPSED_NS];
+        uint32_t process = tally->store->threads.items[fact->thread].process;
+        tally->times->processes.items[process].gain_ns +=
+            nested ? 0 : fact->values[STORE_REGION_GAIN_NS];
         thread->imbalance_ns += fact->values[STORE_REGION_IMBALANCE_NS];
         thread->lock_ns += fact->values[STORE_REGION_LOCK_NS];
     }
@@ -41,7 +46,6 @@ static uint64_t less(uint64_t whole, uint64_t part)
 
 static void sum_up(const struct store *store, struct query_openmp_times *times)
 {
-    vector_extend(&times->processes, store->processes.count);
     for (uint32_t i = 0; i < times->threads.count; i++) {
         struct query_openmp_thread *thread = &times->threads.items[i];
         struct query_openmp_process *process =
@@ -64,6 +68,7 @@ static void sum_up(const struct store *store, struct query_openmp_times *times)
         const struct store_process *life = &store->processes.items[i];
         process->serial_ns =
             less(life->end_ns, life->start_ns + process->parallel_ns + store->run.paused_ns);
+        process->gain_ns = MIN(process->gain_ns, process->parallel_ns);
         process->team_size /= (double)process->parallel_ns;
     }
 }

@@ -13,9 +13,6 @@ static int add_regions(const struct query_scope *whole, double process_count,
     if (query_sum(whole, &(struct query_groupings){{&query_by_region}, 1}, &sums, error) < 0)
         return -1;
     query_sums_sort(&sums);
-    query_summary_add(
-        table, 1, "Potential Gain",
-        query_seconds((uint64_t)((double)sums.total.of[QUERY_REGION_GAIN] / process_count)));
     query_summary_add_heading(table, "Top OpenMP Regions");
     for (size_t i = 0; i < MIN(sums.classes.count, (size_t)TOP_REGION_COUNT); i++) {
         const struct query_sum *sum = &sums.classes.items[i];
@@ -37,6 +34,7 @@ static int add(const struct query_scope *scope, struct query_table *table, struc
     vector_for_each (process, &times.processes) {
         count += process->parallel_ns != 0;
         total.parallel_ns += process->parallel_ns;
+        total.gain_ns += process->gain_ns;
         total.serial_ns += process->serial_ns;
     }
     if (!count)
@@ -44,6 +42,7 @@ static int add(const struct query_scope *scope, struct query_table *table, struc
     query_summary_add_heading(table, "OpenMP");
     query_summary_add(table, 1, "Serial Time", query_seconds(total.serial_ns / count));
     query_summary_add(table, 1, "Parallel Region Time", query_seconds(total.parallel_ns / count));
+    query_summary_add(table, 1, "Potential Gain", query_seconds(total.gain_ns / count));
 
     static const struct query_request whole_run;
     static const struct query_words no_words;

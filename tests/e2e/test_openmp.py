@@ -170,6 +170,7 @@ def test_a_nested_region_hangs_under_the_outer_one(sonde, constructs, levels):
     assert by_parent(result, "Instances") == {"nested": 1, "inner": 4}
     assert result.metric("Parallel Region Time") == by_parent(result, "Elapsed Time")["nested"]
     assert result.metric("Parallel Region Time") <= result.outcome.clocks["outer"]
+    assert result.metric("Potential Gain") == by_parent(result, "Potential Gain")["nested"]
     ((path, seconds),) = [each for each in result.stacks() if each[0][-1] == "work"]
     assert [name.split("$")[0] for name in path[-5:]] == ["nested", "nested", "inner", "inner",
                                                           "work"]
