@@ -75,8 +75,8 @@ def test_one_profiled_rank_of_four_names_the_others(sonde, shell, mpi, app):
 
 def test_from_outside_each_segment_gets_a_collector_with_our_options(sonde, shell, mpi, app):
     shutil.copy(app, shell.directory)
-    result = sonde.collect(*mpi.launch(shell, 1), "./ranks", WORK_S, ":", "-n", 2, "./ranks", WORK_S,
-                           options=["-interval", 10])
+    result = sonde.collect(*mpi.launch(shell, 1), "./ranks", WORK_S, ":", "-n", 2, "./ranks",
+                           WORK_S, options=["-interval", 10])
     assert_whole_job(result, 3)
     assert result.metric("Sampling Rate Asked") == 100
 
@@ -112,8 +112,8 @@ def test_a_wrapper_may_come_before_sonde(sonde, shell, mpi, app):
 
 
 def test_hydras_labelled_output_with_options_before_the_action(sonde, shell, programs):
-    outcome = shell.run(*MPICH.launch(shell, 4, "-genvall"), "-l", sonde.path, "-r", "res", "-quiet",
-                        "-collect", "hotspots", MPICH.build(programs, RANKS_SOURCE), WORK_S)
+    outcome = shell.run(*MPICH.launch(shell, 4, "-genvall"), "-l", sonde.path, "-r", "res",
+                        "-quiet", "-collect", "hotspots", MPICH.build(programs, RANKS_SOURCE), 0.05)
     assert "sonde" not in outcome.stderr
     assert set(work_by(sonde.open("res"))) == {0, 1, 2, 3}
 
@@ -136,7 +136,7 @@ def test_ranks_that_collect_twice_make_two_results(sonde, shell, mpi):
         assert (processes(result), result.metric("Rank Count")) == ({program}, 3)
 
 
-def test_a_script_that_calls_the_launcher_has_its_ranks_but_not_the_launcher(sonde, shell, mpi, app):
+def test_a_script_has_its_ranks_but_not_its_launcher(sonde, shell, mpi, app):
     shell.write("job.sh", shlex.join([*mpi.launch(shell, 2), str(app), "0.1"]) + "\ntrue\n")
     result = sonde.collect("bash", "job.sh")
     assert set(work_by(result)) == {0, 1}
@@ -173,7 +173,7 @@ def test_the_data_limit_counts_for_the_node_and_keeps_the_totals(sonde, programs
                              options=["-data-limit", limit_mb])
 
     limit_mb = 2 * collect(1, 0).raw_bytes() / 1e6
-    assert "limit" not in collect(1, limit_mb).notes
+    assert "data limit" not in collect(1, limit_mb).notes
     result = collect(6, limit_mb)
-    assert "limit" in result.notes
+    assert "data limit" in result.notes
     assert result.functions()["spin"] == pytest.approx(6 * 0.6, rel=0.1)
