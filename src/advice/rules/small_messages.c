@@ -114,17 +114,17 @@ static int take_survey(const struct advice_case *run, struct survey *survey, str
     return 0;
 }
 
-/* While a rank waits for a CPU, its partners wait for it. This comes off before the limit on
- * latency is applied; `explained_by` would take it off after, and so twice. */
-static double longest_preemption_s(const struct store *store)
+/* The part of the run in which the worst served thread was not waiting for a CPU. Calls are cut to
+ * it before the limit on latency applies; `explained_by` would cut after, and so twice. */
+static double undisturbed_share(const struct store *store)
 {
     uint64_t longest_ns = 0;
     vector_for_each (thread, &store->threads)
         longest_ns = MAX(longest_ns, thread->preempted_ns);
-    return (double)longest_ns / 1e9;
+    return 1 - (double)longest_ns / (double)MAX(store->run.elapsed_ns, longest_ns + 1);
 }
 
-static void estimate_gains(struct survey *survey, double preempted_s)
+static void estimate_gains(struct survey *survey, double undisturbed)
 {
     vector_for_each (traffic, &survey->traffic) {
         if (!traffic->count) {
@@ -132,7 +132,7 @@ static void estimate_gains(struct survey *survey, double preempted_s)
             continue;
         }
         double share = weight_of(traffic->count, traffic->bytes) / traffic->weight;
-        double cost_s = traffic->own_s + share * traffic->waits_s - preempted_s;
+        double cost_s = undisturbed * (traffic->own_s + share * traffic->waits_s);
         traffic->gain_s =
             fmin(cost_s, traffic->count * LATENCY_MAX_S) - traffic->bytes / BYTES_PER_S;
     }
@@ -190,7 +190,7 @@ static int examine(const struct advice_case *run, struct error *error)
     CLEANUP(survey_deinit) struct survey survey = {0};
     if (take_survey(run, &survey, error) < 0)
         return -1;
-    estimate_gains(&survey, longest_preemption_s(run->store));
+    estimate_gains(&survey, undisturbed_share(run->store));
     vector_sort(&survey.traffic, by_function_and_gain);
     const struct traffic *best = NULL;
     vector_for_each (traffic, &survey.traffic) {
