@@ -37,9 +37,10 @@ static void find_waiters(const struct store *store, struct arena *arena, struct 
         const char *place = frame ? query_frame_text(store, frame, arena) : QUERY_UNKNOWN;
         bool added;
         uint32_t number = map_add_text(&places, arena_format(arena, "%s %s", call, place), &added);
-        if (added)
-            vector_push(list, (struct waiters){call, place, ""});
+        vector_extend(list, (size_t)number + 1);
         struct waiters *waiters = &list->items[number];
+        if (added)
+            *waiters = (struct waiters){call, place, ""};
         if (++waiters->count <= NOTED_THREADS_MAX)
             waiters->tids =
                 arena_format(arena, "%s%s%u", waiters->tids, added ? "" : ", ", thread->tid);

@@ -175,6 +175,22 @@ def test_taking_a_free_lock_is_no_wait(sonde, waits):
     assert set(report.by("Wait Kind", "Wait Time")) - {"Preemption"} == {"Join"}
 
 
+def test_the_waits_of_an_mpi_library_are_not_the_programs(sonde, programs, mpi):
+    result = mpi.collect(sonde, 2, mpi.build(programs, "threading/ranks.c"))
+    rows = result.report("waits", "-filter", "wait-kind!=Preemption").rows
+    assert [(row["Function"], row["Wait Count"]) for row in rows] == [("dawdle", 1)]
+    assert rows[0]["Wait Time"] == close_to(result.outcome.clocks["dawdle"])
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_the_waits_of_an_openmp_runtime_are_not_the_programs(sonde, programs, compiler):
+    program = programs.build("threading/team.c", flags="-O2 -g -fopenmp", compiler=compiler)
+    result = sonde.collect(program, env={"OMP_WAIT_POLICY": "passive"})
+    times = result.report("waits").by("Wait Kind", "Wait Time")
+    assert {kind for kind in times if not kind.startswith("OpenMP")} - {"Preemption"} == {"Sleep"}
+    assert times["Sleep"] == close_to(result.outcome.clocks["dawdle"])
+
+
 def test_a_wait_that_times_out_blames_nobody(sonde, waits):
     result = sonde.collect(waits, "timeout")
     row = only_wait(result.report("waits"), "timeout")

@@ -75,7 +75,8 @@ struct probe_thread {
     struct probe_clock clock;
     struct probe_graft graft; /* the probe sets and restores it, `boundary` first */
     struct probe_site *sites[PROBE_SITE_BUCKETS];
-    uint32_t unloads;                    /* probe_unloads, as of the sites */
+    uint32_t unloads; /* probe_unloads, as of the sites */
+    bool serves_mpi;  /* an MPI call created it, so it runs none of the program's code */
     uint32_t first_stand_of_new_threads; /* a stack for the threads that this one creates, or 0 */
     struct spool_row *recent_rows[PROBE_RECENT_ROWS];
 };

@@ -38,6 +38,7 @@ struct probe_thread *probe_adopt_thread(void)
         return NULL;
     state->thread = thread;
     state->busy = false;
+    state->shared.serves_mpi = thread->serves_mpi;
     state->shared.state = &process.spool.header->state;
     state->shared.graft = (struct probe_graft){0};
     state->shared.first_stand_of_new_threads = 0;
@@ -65,6 +66,14 @@ void probe_leave_thread(struct thread *thread)
     if (probe_current && thread->probes->image == process.image)
         probe_stand(probe_current, (struct spool_stand){0}, NULL);
     probe_current = NULL;
+}
+
+bool probe_is_in_mpi(void)
+{
+    uint32_t row = probe_current ? probe_current->post->stand.row : 0;
+    if (row && row < process.spool.row_count)
+        return process.spool.rows[row].family == RAW_SUMS_MPI_CALLS;
+    return thread_current && thread_current->serves_mpi;
 }
 
 uint32_t probe_standing_stack(const ucontext_t *context)

@@ -57,6 +57,7 @@ struct thread *thread_create(void)
     if (!thread)
         return map_thread();
     thread->handle = 0;
+    thread->serves_mpi = false;
     return thread;
 }
 

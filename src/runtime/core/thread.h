@@ -17,6 +17,7 @@ struct thread {
     /* From the creator to the new thread. */
     void *routine, *argument;
     size_t stack_bytes;
+    bool serves_mpi;
     uint32_t first_stand;
 
     _Atomic pid_t tid; /* 0 unless the thread runs */

@@ -1,6 +1,7 @@
 /* Wraps the calls that create threads, so that each starts by calling thread_begin. */
 
 #include "runtime/core/next.h"
+#include "runtime/core/probe_state.h"
 #include "runtime/core/process.h"
 #include "runtime/core/thread.h"
 
@@ -23,6 +24,7 @@ static struct thread *plan_thread(void *routine, void *argument, const pthread_a
     if (thread) {
         thread->routine = routine;
         thread->argument = argument;
+        thread->serves_mpi = probe_is_in_mpi();
         thread->first_stand = probe_current ? probe_current->first_stand_of_new_threads : 0;
         thread->stack_bytes = stack_bytes_of(attributes);
     }

@@ -68,7 +68,8 @@ void *sync_find_next(enum sync_function function)
     void *found = thread_sanitizer && is_attempt(function) ? find_busy : look_up(function);
     errno = saved;
     looking = false;
-    return sync_next_functions[function] = found;
+    sync_next_functions[function] = found;
+    return found;
 }
 
 /* Later, dlsym could wait for the loader's lock while the program holds one of its own. */

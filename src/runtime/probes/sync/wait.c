@@ -46,7 +46,7 @@ void sync_wait_begin(struct sync_wait *wait, struct probe_label *label, enum syn
                      uintptr_t object, struct probe_caller caller)
 {
     struct probe_thread *thread = probe_thread();
-    wait->measured = thread && !probe_is_inside(thread);
+    wait->measured = thread && !probe_is_inside(thread) && !thread->serves_mpi;
     if (!wait->measured)
         return;
     wait->kind = kind;
