@@ -49,6 +49,7 @@ struct probe_site {
     uint32_t inside; /* the same, with the label as its innermost frame */
     uint32_t key;    /* the label alone */
     uint32_t check_count;
+    bool is_hidden;        /* the call came from the library given to probe_hide_library */
     struct spool_row *row; /* the last that probe_site_row gave */
     struct probe_check {
         const uint64_t *slot;

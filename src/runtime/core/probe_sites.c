@@ -114,6 +114,7 @@ static struct probe_site *walk_to_site(struct probe_state *state, struct probe_l
         .stack = stack,
         .inside = probe_label_stack(stack, label),
         .key = probe_label_stack(0, label),
+        .is_hidden = walk.count && stacks_is_hidden(*walk.frames),
     };
     if (add_checks(site, &state->thread->unwind, &walk)) {
         state->site_bytes += size_bytes;

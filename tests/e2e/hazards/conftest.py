@@ -8,10 +8,15 @@ import pytest
 
 ANALYSES = ["hotspots", "threading", "hpc-performance"]
 
+# These test the collector, or programs that no probe enters, so one type serves for all.
+BEYOND_PROBES = {"test_file_systems", "test_unreachable", "test_volume"}
 
-@pytest.fixture(params=ANALYSES)
-def analysis(request):
-    return request.param
+
+def pytest_generate_tests(metafunc):
+    module = metafunc.module
+    analyses = ANALYSES[:1] if module.__name__ in BEYOND_PROBES else ANALYSES
+    if "analysis" in metafunc.fixturenames:
+        metafunc.parametrize("analysis", getattr(module, "ANALYSES", analyses))
 
 
 @pytest.fixture(params=[[], ["-interval", "1"]], ids=["tick", "1ms"])

@@ -4,11 +4,7 @@ import pytest
 
 from harness.expect import assert_times
 
-
-@pytest.fixture
-def analysis():
-    """The one that wraps these calls."""
-    return "threading"
+ANALYSES = ["threading"]  # the one that wraps these calls
 
 
 @pytest.mark.parametrize("scenario", ["mutex_types", "robust", "deadlines", "cancellation",

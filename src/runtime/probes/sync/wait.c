@@ -46,14 +46,18 @@ void sync_wait_begin(struct sync_wait *wait, struct probe_label *label, enum syn
                      uintptr_t object, struct probe_caller caller)
 {
     struct probe_thread *thread = probe_thread();
-    wait->measured = thread && !probe_is_inside(thread) && !thread->serves_mpi;
-    if (!wait->measured)
+    wait->measured = false;
+    if (!thread || probe_is_inside(thread) || thread->serves_mpi)
         return;
+    uint64_t start_ns = probe_now_ns(thread); /* the wait is on while a new call path is walked */
+    struct probe_site *site = probe_site(thread, label, caller);
+    if (site->is_hidden)
+        return;
+    wait->measured = true;
     wait->kind = kind;
     wait->object = object;
     bool is_address = kinds[kind].cause != CAUSE_THREAD;
-    uint64_t start_ns = probe_now_ns(thread); /* the wait is on while a new call path is walked */
-    probe_wait_begin(&wait->shared, thread, probe_site(thread, label, caller), &kinds[kind].label,
+    probe_wait_begin(&wait->shared, thread, site, &kinds[kind].label,
                      is_address ? (const void *)object : NULL);
     wait->shared.call.start_ns = start_ns;
     cleanup_push(&wait->cleanup, abandon, wait);
