@@ -20,12 +20,14 @@ static const struct mpiabi standard = {
     .cart = 211,
     .graph = 212,
     .dist_graph = 213,
+    .thread_multiple = 4096,
 };
 
 /* Its handles are the addresses of variables. */
 static const struct mpiabi open_mpi = {
     .name = "Open MPI",
     .handle_bytes = sizeof(void *),
+    .status_layout = MPIABI_STATUS_OPEN_MPI,
     .status_bytes = 24,
     .source_offset = 0,
     .tag_offset = 4,
@@ -38,12 +40,14 @@ static const struct mpiabi open_mpi = {
     .cart = 1,
     .graph = 2,
     .dist_graph = 3,
+    .thread_multiple = 3,
 };
 
 /* Shared by Intel MPI and the other descendants of MPICH. */
 static const struct mpiabi mpich = {
     .name = "MPICH",
     .handle_bytes = sizeof(int),
+    .status_layout = MPIABI_STATUS_MPICH,
     .status_bytes = 20,
     .source_offset = 8,
     .tag_offset = 12,
@@ -59,6 +63,7 @@ static const struct mpiabi mpich = {
     .cart = 2,
     .graph = 1,
     .dist_graph = 3,
+    .thread_multiple = 3,
 };
 
 /* A program that names one of the library's variables holds the copy that is in use. */

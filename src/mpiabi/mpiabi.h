@@ -18,12 +18,18 @@ struct mpiabi_status {
 struct mpiabi {
     const char *name;
     size_t handle_bytes; /* of all but MPI_File, which is always a pointer */
+    enum mpiabi_status_layout {
+        MPIABI_STATUS_OPAQUE,
+        MPIABI_STATUS_OPEN_MPI,
+        MPIABI_STATUS_MPICH,
+    } status_layout; /* of the fields that only MPI_Get_count and MPI_Test_cancelled show */
     size_t status_bytes, source_offset, tag_offset;
     mpiabi_handle comm_world, byte, no_op;
     uintptr_t in_place;
     uintptr_t status_ignore; /* MPI_STATUSES_IGNORE too */
     int any_source, proc_null, root, undefined;
     int cart, graph, dist_graph;
+    int thread_multiple;
 };
 
 /* Describes the MPI library that dlsym finds in `scope`, or returns false if there is none or its
@@ -46,4 +52,22 @@ static inline mpiabi_handle mpiabi_handle_at(const struct mpiabi *abi, const voi
 static inline int mpiabi_status_source(const struct mpiabi *abi, const void *status)
 {
     return *(const int *)((const char *)status + abi->source_offset);
+}
+
+struct mpiabi_receipt {
+    uint64_t size_bytes;
+    bool cancelled;
+};
+
+/* False if only the library can tell. */
+static inline bool mpiabi_read_status(const struct mpiabi *abi, const void *status,
+                                      struct mpiabi_receipt *receipt)
+{
+    const uint32_t *fields = status;
+    if (abi->status_layout == MPIABI_STATUS_OPEN_MPI)
+        *receipt = (struct mpiabi_receipt){((const uint64_t *)status)[2], fields[3]};
+    else if (abi->status_layout == MPIABI_STATUS_MPICH)
+        *receipt =
+            (struct mpiabi_receipt){(uint64_t)(fields[1] >> 1) << 32 | fields[0], fields[1] & 1};
+    return abi->status_layout != MPIABI_STATUS_OPAQUE;
 }

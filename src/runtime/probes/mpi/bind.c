@@ -103,10 +103,16 @@ __attribute__((noinline)) static bool look_privately(const char *name, const voi
     return false;
 }
 
-static mpi_shape *shape_without_abi(const struct mpi_binding *binding, mpi_shape *shape)
+static bool is_overhead(mpi_shape *shape)
 {
-    const uint8_t *places = binding->places;
-    if (shape == mpi_overhead || shape == mpi_abort)
+    return shape == mpi_overhead || shape == mpi_session || shape == mpi_abort;
+}
+
+static mpi_shape *shape_without_abi(const struct mpi_signature *signature)
+{
+    mpi_shape *shape = signature->shape;
+    const uint8_t *places = signature->places;
+    if (is_overhead(shape))
         return shape;
     if (shape == mpi_test || shape == mpi_poll || places[FLAG])
         return mpi_poll;
@@ -114,20 +120,14 @@ static mpi_shape *shape_without_abi(const struct mpi_binding *binding, mpi_shape
     return shape == mpi_start || (has_data && !places[NEW_PERSISTENT]) ? mpi_unsized : mpi_timed;
 }
 
-static void describe(struct mpi_binding *binding, const struct mpi_entry *entry, bool known)
+static void describe(struct mpi_binding *binding, const struct mpi_signature *signature, bool known)
 {
-    struct mpi_signature *signature = entry->signature;
-    binding->arity = signature->arity;
-    binding->large_counts = entry->large_counts;
-    for (uint8_t i = 0; i < signature->arity; i++)
-        binding->places[signature->roles[i]] = i + 1;
-    binding->shape = known ? signature->shape : shape_without_abi(binding, signature->shape);
+    binding->shape = known ? signature->shape : shape_without_abi(signature);
     if (binding->shape == mpi_unsized)
         probe_count_trouble(SPOOL_UNKNOWN_MPI);
 
-    struct probe_label *label = binding->label = &signature->label;
-    bool overhead = signature->shape == mpi_overhead || signature->shape == mpi_abort;
-    label->time_kind = overhead ? RAW_TIME_OVERHEAD : RAW_TIME_SPIN;
+    struct probe_label *label = signature->label;
+    label->time_kind = is_overhead(signature->shape) ? RAW_TIME_OVERHEAD : RAW_TIME_SPIN;
     label->code = known ? (void *)mpi_library.comm_rank : binding->function;
 }
 
@@ -145,18 +145,19 @@ static const struct mpi_binding *publish(struct mpi_entry *entry, const struct m
     return binding;
 }
 
-const struct mpi_binding *mpi_bind(struct mpi_entry *entry, const void *caller)
+__attribute__((cold, noinline)) const struct mpi_binding *mpi_bind(struct mpi_entry *entry,
+                                                                   const void *caller)
 {
     int kept_errno = errno;
     char name[64];
     snprintf(name, sizeof name, "%s%s%s", entry->profiling_name ? "P" : "",
-             entry->signature->label.text, entry->large_counts ? "_c" : "");
+             entry->signature->label->text, entry->large_counts ? "_c" : "");
     struct mpi_binding binding = {.callers_size = UINTPTR_MAX};
     bool known = false;
     bool found = look_in(RTLD_NEXT, name, &binding, &known) ||
                  look_privately(name, caller, &binding, &known);
     if (found)
-        describe(&binding, entry, known);
+        describe(&binding, entry->signature, known);
     else
         probe_count_trouble(SPOOL_MISSING_MPI);
     dlerror(); /* our failed look-ups are not the program's */

@@ -63,59 +63,43 @@ typedef int mpi_shape(struct mpi_call *call);
 
 /* A row of the table. */
 struct mpi_signature {
-    struct probe_label label;
-    mpi_shape *shape;
-    uint8_t arity, roles[MPI_MOST_ARGUMENTS];
-};
-
-/* Where one exported name leads, for callers between two addresses. It never changes. */
-struct mpi_binding {
-    uintptr_t callers_start, callers_size;
-    void *function;
-    mpi_shape *shape;
     struct probe_label *label;
+    mpi_shape *shape;
     uint8_t arity;
-    bool large_counts;
     uint8_t places[MPI_ROLE_COUNT]; /* from 1; 0 for a role that the call lacks */
-    struct mpi_binding *_Atomic next;
-};
-
-/* One exported name. */
-struct mpi_entry {
-    struct mpi_binding *_Atomic bindings;
-    struct mpi_signature *signature;
-    bool profiling_name, large_counts; /* whether it starts with P, and ends with _c */
 };
 
 /* The call and the call path to which bytes are credited. */
 struct mpi_origin {
+    struct probe_thread *thread;
+    struct spool_row *row; /* of that thread, which alone may add to it */
     uint32_t stack, key;
-    bool counted; /* not while the collection is paused */
 };
 
+/* While the collection is paused, calls still make and end requests. Their origins have this row.
+ */
+extern struct spool_row mpi_unread_row __attribute__((visibility("hidden")));
+
 struct mpi_call {
-    const struct mpi_binding *binding;
-    mpi_word *words; /* 0, then the arguments, then zeros up to the few or the most */
-    struct probe_thread *thread;
+    const struct mpi_signature *signature;
+    void *function; /* the next definition */
+    bool large_counts;
+    mpi_word *words;               /* 0, then the arguments, then zeros up to the few or the most */
     const struct probe_site *site; /* until the call is made */
-    struct spool_row *row;
     struct mpi_origin origin;
-    uint64_t duration_ns;                /* once it has been made */
+    uint64_t start_ns, duration_ns;      /* once it has been made */
     const struct mpi_operation *matched; /* the message that it receives, if a probe found it */
 };
 
-/* What every wrapper calls. */
-int mpi_intercept(struct mpi_entry *entry, mpi_word *words, struct probe_caller caller);
-
 static inline bool mpi_has(const struct mpi_call *call, enum mpi_role role)
 {
-    return call->binding->places[role];
+    return call->signature->places[role];
 }
 
 /* 0 if the call has no such argument. */
 static inline mpi_word mpi_argument(const struct mpi_call *call, enum mpi_role role)
 {
-    return call->words[call->binding->places[role]];
+    return mpi_has(call, role) ? call->words[call->signature->places[role]] : 0;
 }
 
 static inline int mpi_int(const struct mpi_call *call, enum mpi_role role)
@@ -130,22 +114,51 @@ static inline void *mpi_pointer(const struct mpi_call *call, enum mpi_role role)
 
 static inline void mpi_replace(struct mpi_call *call, enum mpi_role role, void *pointer)
 {
-    call->words[call->binding->places[role]] = (mpi_word)pointer;
+    call->words[call->signature->places[role]] = (mpi_word)pointer;
 }
 
 /* Calls the next definition. It ignores any words beyond its own arguments. */
-static inline int mpi_forward(const struct mpi_binding *binding, const mpi_word *words)
+static inline int mpi_forward(const struct mpi_call *call)
 {
+    const mpi_word *words = call->words;
     typedef mpi_word word;
     typedef int few(word, word, word, word, word, word);
     typedef int most(word, word, word, word, word, word, word, word, word, word, word, word, word);
-    if (binding->arity <= MPI_FEW_ARGUMENTS)
-        return ((few *)binding->function)(words[1], words[2], words[3], words[4], words[5],
-                                          words[6]);
-    return ((most *)binding->function)(words[1], words[2], words[3], words[4], words[5], words[6],
-                                       words[7], words[8], words[9], words[10], words[11],
-                                       words[12], words[13]);
+    if (call->signature->arity <= MPI_FEW_ARGUMENTS)
+        return ((few *)call->function)(words[1], words[2], words[3], words[4], words[5], words[6]);
+    return ((most *)call->function)(words[1], words[2], words[3], words[4], words[5], words[6],
+                                    words[7], words[8], words[9], words[10], words[11], words[12],
+                                    words[13]);
+}
+
+/* Forwards the call as the thread's stand. It has no other, or the call would have been passed on.
+ */
+static inline int mpi_forward_standing(const struct mpi_call *call, uint64_t since_ns)
+{
+    probe_stand(call->origin.thread,
+                (struct spool_stand){since_ns, call->site->inside, call->origin.row->number},
+                call->site->caller.frame);
+    return mpi_forward(call);
+}
+
+/* Ends the stand first, so that the collector never counts the call as both running and done. */
+static inline void mpi_sum_call(const struct mpi_call *call, uint64_t duration_ns)
+{
+    volatile struct spool_stand *stand = &call->origin.thread->post->stand;
+    stand->row = 0;
+    stand->stack = 0;
+    atomic_thread_fence(memory_order_release);
+    call->origin.row->values[RAW_SUM_TIME_NS] += duration_ns;
+    call->origin.row->values[RAW_SUM_COUNT]++;
 }
 
 /* Forwards the call, and adds it and its time to its row. */
-int mpi_invoke(struct mpi_call *call);
+__attribute__((always_inline)) static inline int mpi_invoke(struct mpi_call *call)
+{
+    uint64_t start_ns = call->start_ns = probe_now_ns(call->origin.thread);
+    int result = mpi_forward_standing(call, start_ns);
+    uint64_t end_ns = probe_now_ns(call->origin.thread);
+    call->duration_ns = end_ns > start_ns ? end_ns - start_ns : 0;
+    mpi_sum_call(call, call->duration_ns);
+    return result;
+}

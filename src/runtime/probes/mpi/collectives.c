@@ -20,8 +20,7 @@ static int64_t block_count(const struct mpi_call *call, const struct side *side,
     if (!mpi_has(call, side->counts))
         return mpi_count(call, side->count);
     const void *counts = mpi_pointer(call, side->counts);
-    return call->binding->large_counts ? ((const int64_t *)counts)[block]
-                                       : ((const int *)counts)[block];
+    return call->large_counts ? ((const int64_t *)counts)[block] : ((const int *)counts)[block];
 }
 
 static uint64_t block_bytes(const struct mpi_call *call, const struct side *side, int block)

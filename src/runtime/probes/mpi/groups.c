@@ -69,27 +69,30 @@ static struct mpi_group *create(enum mpi_kind kind, mpiabi_handle handle)
     return group;
 }
 
-/* NULL in a program that has sessions but no world. */
-static struct mpi_group *world_group(void)
+__attribute__((noinline)) static struct mpi_group *meet_world(void)
 {
-    if (world)
-        return world;
-    int initialized = 0;
+    int initialized = 0, level = mpi_library.abi.thread_multiple;
     mpi_library.initialized(&initialized);
-    struct mpi_group *group =
-        initialized ? create(MPI_KIND_COMM, mpi_library.abi.comm_world) : NULL;
+    if (!initialized)
+        return NULL;
+    mpi_library.thread_level(&level);
+    mpi_records_expect(level < mpi_library.abi.thread_multiple ? MPI_THREADS_IN_TURN
+                                                               : MPI_THREADS_AT_ONCE);
+    struct mpi_group *group = create(MPI_KIND_COMM, mpi_library.abi.comm_world);
     if (!atomic_compare_exchange_strong(&world, &(struct mpi_group *){NULL}, group))
         free(group);
     return world;
 }
 
-struct mpi_group *mpi_group_of(enum mpi_kind kind, mpiabi_handle handle)
+/* NULL in a program that has sessions but no world. */
+static struct mpi_group *world_group(void)
 {
-    if (kind == MPI_KIND_COMM && handle == mpi_library.abi.comm_world)
-        return world_group();
-    const struct mpi_record *record = mpi_record_find(kind, handle, MPI_LATEST);
-    if (record)
-        return record->group;
+    struct mpi_group *group = world;
+    return group ? group : meet_world();
+}
+
+__attribute__((noinline)) static struct mpi_group *meet(enum mpi_kind kind, mpiabi_handle handle)
+{
     struct mpi_group *group = create(kind, handle);
     if (group && !mpi_record_add(kind, handle, &(struct mpi_record){group})) {
         free(group);
@@ -98,8 +101,16 @@ struct mpi_group *mpi_group_of(enum mpi_kind kind, mpiabi_handle handle)
     return group;
 }
 
+struct mpi_group *mpi_group_of(enum mpi_kind kind, mpiabi_handle handle)
+{
+    if (kind == MPI_KIND_COMM && handle == mpi_library.abi.comm_world)
+        return world_group();
+    const struct mpi_record *record = mpi_record_find(kind, handle, MPI_LATEST);
+    return record ? record->group : meet(kind, handle);
+}
+
 /* Translating every rank at once would take time in the square of their number. */
-static mpi_peer translate(const struct mpi_group *group, int rank)
+__attribute__((noinline)) static mpi_peer translate(const struct mpi_group *group, int rank)
 {
     int world_rank = -1;
     union handle_space peers, everyone;

@@ -16,6 +16,28 @@ static struct bucket {
 } buckets[1 << BUCKET_BITS];
 
 _Atomic uint64_t mpi_records_added;
+static _Atomic enum mpi_threading expected;
+
+void mpi_records_expect(enum mpi_threading threading)
+{
+    enum mpi_threading before = expected;
+    while (before < threading && !atomic_compare_exchange_weak(&expected, &before, threading))
+        continue;
+}
+
+static bool is_shared(void)
+{
+    return atomic_load_explicit(&expected, memory_order_relaxed) != MPI_THREADS_IN_TURN;
+}
+
+static uint64_t next_moment(void)
+{
+    if (is_shared())
+        return ++mpi_records_added;
+    uint64_t moment = mpi_moment() + 1;
+    atomic_store_explicit(&mpi_records_added, moment, memory_order_relaxed);
+    return moment;
+}
 
 static struct bucket *bucket_of(mpiabi_handle handle)
 {
@@ -24,7 +46,7 @@ static struct bucket *bucket_of(mpiabi_handle handle)
 
 static void lock(struct bucket *bucket)
 {
-    while (atomic_exchange_explicit(&bucket->locked, true, memory_order_acquire))
+    while (is_shared() && atomic_exchange_explicit(&bucket->locked, true, memory_order_acquire))
         sched_yield();
 }
 
@@ -56,7 +78,7 @@ bool mpi_record_add(enum mpi_kind kind, mpiabi_handle handle, const struct mpi_r
         memcpy(record, contents, offsetof(struct mpi_record, kind));
         record->kind = kind;
         record->handle = handle;
-        record->moment = atomic_fetch_add_explicit(&mpi_records_added, 1, memory_order_relaxed) + 1;
+        record->moment = next_moment();
         record->next = newest(bucket);
         set_newest(bucket, record);
     }

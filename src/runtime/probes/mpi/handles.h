@@ -40,6 +40,16 @@ struct mpi_record {
     struct mpi_record *next;
 };
 
+/* The table needs no locks, which are a tenth of a call's cost, if threads take turns in MPI. */
+enum mpi_threading {
+    MPI_THREADS_UNKNOWN,
+    MPI_THREADS_IN_TURN,
+    MPI_THREADS_AT_ONCE,
+};
+
+/* Once threads may call at once, that holds. */
+void mpi_records_expect(enum mpi_threading threading);
+
 #define MPI_LATEST UINT64_MAX
 
 extern _Atomic uint64_t mpi_records_added __attribute__((visibility("hidden")));

@@ -51,12 +51,14 @@ bool mpi_library_adopt(void *scope)
     return find_query(scope, "Comm_rank") == mpi_library.comm_rank;
 }
 
-uint64_t mpi_status_bytes(const void *status)
+struct mpiabi_receipt mpi_receipt(const void *status)
 {
-    int count = 0;
-    mpi_library.get_count(status, mpi_library.abi.byte, &count);
-    int64_t size_bytes = count;
-    if (count < 0) /* too many for an int */
-        mpi_library.get_elements(status, mpi_library.abi.byte, &size_bytes);
-    return size_bytes > 0 ? (uint64_t)size_bytes : 0;
+    struct mpiabi_receipt receipt;
+    if (mpiabi_read_status(&mpi_library.abi, status, &receipt))
+        return receipt;
+    int64_t size_bytes = 0;
+    int cancelled = 0;
+    mpi_library.get_elements(status, mpi_library.abi.byte, &size_bytes);
+    mpi_library.test_cancelled(status, &cancelled);
+    return (struct mpiabi_receipt){size_bytes > 0 ? (uint64_t)size_bytes : 0, cancelled};
 }

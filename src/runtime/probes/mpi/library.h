@@ -7,8 +7,8 @@
 /* X(field, name, the name in libraries before MPI 4, parameters) */
 #define MPI_QUERIES(X)                                                                          \
     X(initialized, "Initialized", NULL, int *)                                                  \
+    X(thread_level, "Query_thread", NULL, int *)                                                \
     X(type_size, "Type_size_c", "Type_size_x", mpiabi_handle, int64_t *)                        \
-    X(get_count, "Get_count", NULL, const void *, mpiabi_handle, int *)                         \
     X(get_elements, "Get_elements_c", "Get_elements_x", const void *, mpiabi_handle, int64_t *) \
     X(test_cancelled, "Test_cancelled", NULL, const void *, int *)                              \
     X(comm_rank, "Comm_rank", NULL, mpiabi_handle, int *)                                       \
@@ -52,7 +52,7 @@ static inline mpiabi_handle mpi_handle_behind(const struct mpi_call *call, enum 
 
 static inline int64_t mpi_count(const struct mpi_call *call, enum mpi_role role)
 {
-    return call->binding->large_counts ? (int64_t)mpi_argument(call, role) : mpi_int(call, role);
+    return call->large_counts ? (int64_t)mpi_argument(call, role) : mpi_int(call, role);
 }
 
 /* The type of no elements need not be valid. */
@@ -64,8 +64,8 @@ static inline uint64_t mpi_bytes(int64_t count, mpiabi_handle type)
     return size_bytes > 0 ? (uint64_t)count * (uint64_t)size_bytes : 0;
 }
 
-/* How much a finished receive or read has brought. */
-uint64_t mpi_status_bytes(const void *status);
+/* What a finished receive or read has brought. */
+struct mpiabi_receipt mpi_receipt(const void *status);
 
 /* The call's status, which is `spare` if the program would have ignored it. */
 static inline void *mpi_keep_status(struct mpi_call *call, struct mpiabi_status *spare)

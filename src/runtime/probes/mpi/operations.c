@@ -3,20 +3,16 @@
 #include "runtime/probes/mpi/groups.h"
 #include "runtime/probes/mpi/library.h"
 
-static void read_status(const struct mpi_operation *operation, const void *status,
+/* Adds what the status tells, and returns whether it says that the operation was cancelled. */
+static bool read_status(const struct mpi_operation *operation, const void *status,
                         struct mpi_transfer *transfer)
 {
-    transfer->received_bytes = mpi_status_bytes(status);
+    struct mpiabi_receipt receipt = mpi_receipt(status);
+    transfer->received_bytes = receipt.size_bytes;
     if (operation->senders)
         transfer->source =
             mpi_group_peer(operation->senders, mpiabi_status_source(&mpi_library.abi, status));
-}
-
-static bool is_cancelled(const void *status)
-{
-    int cancelled = 0;
-    mpi_library.test_cancelled(status, &cancelled);
-    return cancelled;
+    return receipt.cancelled;
 }
 
 void mpi_operation_start(const struct mpi_call *call, struct mpi_record *record,
@@ -46,11 +42,12 @@ void mpi_operation_complete(const struct mpi_call *call, struct mpi_record *reco
                             const void *status)
 {
     const struct mpi_operation *operation = &record->operation;
-    if (record->active && !(operation->awaited == MPI_AWAITS_MESSAGE && is_cancelled(status))) {
+    if (record->active) {
         struct mpi_transfer received = {operation->transfer.motions & ~MPI_SENDS,
                                         .source = operation->transfer.source};
-        read_status(operation, status, &received);
-        mpi_sum_transfer(call, record->origin, &received, record->duration_ns);
+        bool cancelled = read_status(operation, status, &received);
+        if (!cancelled || operation->awaited == MPI_AWAITS_READ)
+            mpi_sum_transfer(call, record->origin, &received, record->duration_ns);
     }
     record->active = false;
     if (!record->persistent)
@@ -60,7 +57,7 @@ void mpi_operation_complete(const struct mpi_call *call, struct mpi_record *reco
 void mpi_operation_abandon(const struct mpi_call *call, struct mpi_record *record)
 {
     if (record->active)
-        mpi_sum_unsized(call->thread, record->origin);
+        mpi_sum_unsized(call, record->origin);
     discard(record);
 }
 
@@ -102,6 +99,6 @@ int mpi_operate(struct mpi_call *call, mpi_describer *describe)
     const void *status = mpi_keep_status(call, &spare);
     int result = mpi_invoke(call);
     if (result != MPI_DONE || !account(call, describe, status))
-        mpi_sum_unsized(call->thread, call->origin);
+        mpi_sum_unsized(call, call->origin);
     return result;
 }

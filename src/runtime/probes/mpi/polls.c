@@ -27,27 +27,23 @@ static void settle(struct mpi_poll_run *run, struct spool_row *row, uint64_t now
 
 void mpi_end_poll_run(struct mpi_call *call, struct mpi_poll_run *run)
 {
-    uint64_t now_ns = probe_now_ns(call->thread);
-    settle(run, call->row, now_ns);
+    uint64_t now_ns = probe_now_ns(call->origin.thread);
+    settle(run, call->origin.row, now_ns);
     run->timed_end_ns = now_ns;
 }
 
 int mpi_time_poll(struct mpi_call *call, struct mpi_poll_run *run)
 {
-    if (run->row != call->row)
-        *run = (struct mpi_poll_run){call->row};
-    struct probe_call timed;
-    probe_enter(&timed, call->thread, call->site, call->row);
-    int result = mpi_forward(call->binding, call->words);
-    uint64_t end_ns = probe_leave(&timed);
-    call->duration_ns = end_ns - timed.start_ns;
-
+    if (run->row != call->origin.row)
+        *run = (struct mpi_poll_run){call->origin.row};
+    int result = mpi_invoke(call);
+    uint64_t end_ns = call->start_ns + call->duration_ns;
     bool fruitless = mpi_poll_found_nothing(call, result);
     bool close = end_ns - run->timed_end_ns < (run->skipped + 1U) * (uint64_t)CLOSE_NS;
     if (fruitless && call->duration_ns < CLOSE_NS)
         run->typical_ns = (uint16_t)call->duration_ns;
     if (run->skipped)
-        settle(run, call->row, timed.start_ns);
+        settle(run, call->origin.row, call->start_ns);
     run->timed_end_ns = end_ns;
     run->close_count = close ? MIN(run->close_count + 1, CLOSE_COUNT_TO_SKIP) : 0;
     if (fruitless && run->close_count == CLOSE_COUNT_TO_SKIP && end_ns >= run->exact_until_ns)

@@ -37,18 +37,14 @@ void mpi_end_poll_run(struct mpi_call *call, struct mpi_poll_run *run);
 /* Like mpi_invoke, for a call with a FLAG or a DONE_COUNT. */
 static inline int mpi_invoke_poll(struct mpi_call *call)
 {
-    struct spool_row *row = call->row;
+    struct spool_row *row = call->origin.row;
     struct mpi_poll_run *run = &mpi_poll_runs[row->number % MPI_POLL_RUNS];
     if (run->row != row || !run->skips_left)
         return mpi_time_poll(call, run);
     run->skips_left--;
     run->skipped++;
-    struct probe_thread *thread = call->thread;
-    probe_stand(thread, (struct spool_stand){SPOOL_UNTIMED, call->site->inside, row->number},
-                call->site->caller.frame);
-    int result = mpi_forward(call->binding, call->words);
-    probe_stand(thread, (struct spool_stand){0}, NULL);
-    row->values[RAW_SUM_COUNT]++;
+    int result = mpi_forward_standing(call, SPOOL_UNTIMED);
+    mpi_sum_call(call, 0);
     if (!mpi_poll_found_nothing(call, result))
         mpi_end_poll_run(call, run);
     return result;

@@ -1,6 +1,5 @@
 /* The calls that start, complete and free requests. */
 #include <stdlib.h>
-#include <string.h>
 
 #include "runtime/probes/mpi/library.h"
 #include "runtime/probes/mpi/operations.h"
@@ -14,7 +13,7 @@ enum {
 /* The requests as they were before a call that may replace them with MPI_REQUEST_NULL. */
 struct snapshot {
     size_t count;
-    const void *handles;
+    const mpiabi_handle *handles;
     uint64_t moment;
 };
 
@@ -25,10 +24,19 @@ static size_t request_count(const struct mpi_call *call)
     return count > 0 && mpi_pointer(call, REQUESTS) ? (size_t)count : 0;
 }
 
-static struct mpi_record *find_request(const void *handles, size_t index, uint64_t moment)
+static mpiabi_handle request_at(const struct mpi_call *call, size_t index)
 {
-    return mpi_record_find(MPI_KIND_REQUEST, mpiabi_handle_at(&mpi_library.abi, handles, index),
-                           moment);
+    return mpiabi_handle_at(&mpi_library.abi, mpi_pointer(call, REQUESTS), index);
+}
+
+static struct mpi_record *find_request(const struct mpi_call *call, size_t index)
+{
+    return mpi_record_find(MPI_KIND_REQUEST, request_at(call, index), MPI_LATEST);
+}
+
+static struct mpi_record *find_former(const struct snapshot *before, size_t index)
+{
+    return mpi_record_find(MPI_KIND_REQUEST, before->handles[index], before->moment);
 }
 
 int mpi_start(struct mpi_call *call)
@@ -36,7 +44,7 @@ int mpi_start(struct mpi_call *call)
     int result = mpi_invoke(call);
     size_t count = result == MPI_DONE ? request_count(call) : 0;
     for (size_t i = 0; i < count; i++) {
-        struct mpi_record *record = find_request(mpi_pointer(call, REQUESTS), i, MPI_LATEST);
+        struct mpi_record *record = find_request(call, i);
         if (record)
             mpi_operation_start(call, record, call->duration_ns / count);
     }
@@ -45,8 +53,7 @@ int mpi_start(struct mpi_call *call)
 
 int mpi_free_request(struct mpi_call *call)
 {
-    struct mpi_record *record =
-        request_count(call) ? find_request(mpi_pointer(call, REQUESTS), 0, MPI_LATEST) : NULL;
+    struct mpi_record *record = request_count(call) ? find_request(call, 0) : NULL;
     if (record)
         mpi_operation_abandon(call, record);
     return mpi_invoke(call);
@@ -55,12 +62,9 @@ int mpi_free_request(struct mpi_call *call)
 /* After an error, statuses tell nothing certain, but the handles show which requests are gone. */
 static void abandon_freed(const struct mpi_call *call, const struct snapshot *before)
 {
-    const struct mpiabi *abi = &mpi_library.abi;
     for (size_t i = 0; i < before->count; i++) {
-        if (mpiabi_handle_at(abi, before->handles, i) ==
-            mpiabi_handle_at(abi, mpi_pointer(call, REQUESTS), i))
-            continue;
-        struct mpi_record *record = find_request(before->handles, i, before->moment);
+        struct mpi_record *record =
+            before->handles[i] != request_at(call, i) ? find_former(before, i) : NULL;
         if (record)
             mpi_operation_abandon(call, record);
     }
@@ -75,23 +79,21 @@ static void complete_done(const struct mpi_call *call, const struct snapshot *be
     int count = done_count ? *done_count : several ? (int)before->count : 1;
     for (int i = 0; i < count; i++, status += mpi_library.abi.status_bytes) {
         size_t index = (size_t)(indices ? indices[i] : i);
-        struct mpi_record *record =
-            index < before->count ? find_request(before->handles, index, before->moment) : NULL;
+        struct mpi_record *record = index < before->count ? find_former(before, index) : NULL;
         if (record)
             mpi_operation_complete(call, record, status);
     }
 }
 
 /* `handles` and `statuses` have room for all the requests. */
-__attribute__((always_inline)) static inline int complete_with(struct mpi_call *call, bool polls,
-                                                               size_t count, void *handles,
-                                                               struct mpiabi_status *statuses)
+static int complete_with(struct mpi_call *call, bool polls, size_t count, mpiabi_handle *handles,
+                         struct mpiabi_status *statuses)
 {
-    const struct mpiabi *abi = &mpi_library.abi;
     struct snapshot before = {count, handles, mpi_moment()};
-    memcpy(handles, mpi_pointer(call, REQUESTS), count * abi->handle_bytes);
+    for (size_t i = 0; i < count; i++)
+        handles[i] = request_at(call, i);
     enum mpi_role role = mpi_has(call, STATUS) ? STATUS : STATUSES;
-    if (mpi_argument(call, role) == abi->status_ignore)
+    if (mpi_argument(call, role) == mpi_library.abi.status_ignore)
         mpi_replace(call, role, statuses);
 
     int result = polls ? mpi_invoke_poll(call) : mpi_invoke(call);
@@ -102,29 +104,31 @@ __attribute__((always_inline)) static inline int complete_with(struct mpi_call *
     return result;
 }
 
-__attribute__((noinline)) static int complete_many(struct mpi_call *call, bool polls, size_t count)
+/* Takes a copy, so that the usual path can keep its call in registers. */
+__attribute__((noinline)) static int complete_many(struct mpi_call copy, bool polls, size_t count)
 {
+    struct mpi_call *call = &copy;
     struct mpiabi_status *statuses =
-        count ? malloc(count * (sizeof *statuses + sizeof(mpi_word))) : NULL;
+        count ? malloc(count * (sizeof *statuses + sizeof(mpiabi_handle))) : NULL;
     if (statuses) {
-        int result = complete_with(call, polls, count, statuses + count, statuses);
+        int result = complete_with(call, polls, count, (void *)(statuses + count), statuses);
         free(statuses);
         return result;
     }
     for (size_t i = 0; i < count; i++) {
-        struct mpi_record *record = find_request(mpi_pointer(call, REQUESTS), i, MPI_LATEST);
+        struct mpi_record *record = find_request(call, i);
         if (record)
             mpi_operation_abandon(call, record);
     }
     return mpi_invoke(call);
 }
 
-__attribute__((always_inline)) static inline int complete(struct mpi_call *call, bool polls)
+static int complete(struct mpi_call *call, bool polls)
 {
     size_t count = request_count(call);
     if (!count || count > REQUESTS_ON_STACK)
-        return complete_many(call, polls, count);
-    mpi_word handles[REQUESTS_ON_STACK];
+        return complete_many(*call, polls, count);
+    mpiabi_handle handles[REQUESTS_ON_STACK];
     struct mpiabi_status statuses[REQUESTS_ON_STACK];
     return complete_with(call, polls, count, handles, statuses);
 }

@@ -15,8 +15,11 @@ enum {
     PEER_ARRIVED = 2,
 };
 
+/* A request may be completed by another thread than the one that posted it. */
 static uint64_t *call_values(struct probe_thread *thread, struct mpi_origin origin)
 {
+    if (origin.thread == thread)
+        return origin.row->values;
     return probe_row(thread, RAW_SUMS_MPI_CALLS, origin.stack, origin.key, 0, 0)->values;
 }
 
@@ -43,12 +46,10 @@ static void sum_pair(struct probe_thread *thread, struct mpi_origin origin, mpi_
 void mpi_sum_transfer(const struct mpi_call *call, struct mpi_origin origin,
                       const struct mpi_transfer *transfer, uint64_t duration_ns)
 {
-    if (!origin.counted || !transfer->motions)
+    if (origin.row == &mpi_unread_row || !transfer->motions)
         return;
-    struct probe_thread *thread = call->thread;
-    bool is_own = origin.stack == call->origin.stack && origin.key == call->origin.key &&
-                  call->origin.counted;
-    uint64_t *values = is_own ? call->row->values : call_values(thread, origin);
+    struct probe_thread *thread = call->origin.thread;
+    uint64_t *values = call_values(thread, origin);
     values[CALL_SENT_BYTES] += transfer->sent_bytes;
     values[CALL_RECEIVED_BYTES] += transfer->received_bytes;
     if (transfer->motions & MPI_IN_BULK) {
@@ -72,8 +73,8 @@ void mpi_sum_transfer(const struct mpi_call *call, struct mpi_origin origin,
     }
 }
 
-void mpi_sum_unsized(struct probe_thread *thread, struct mpi_origin origin)
+void mpi_sum_unsized(const struct mpi_call *call, struct mpi_origin origin)
 {
-    if (origin.counted)
-        call_values(thread, origin)[CALL_UNSIZED_COUNT]++;
+    if (origin.row != &mpi_unread_row)
+        call_values(call->origin.thread, origin)[CALL_UNSIZED_COUNT]++;
 }

@@ -24,4 +24,4 @@ void mpi_sum_transfer(const struct mpi_call *call, struct mpi_origin origin,
                       const struct mpi_transfer *transfer, uint64_t duration_ns);
 
 /* For a call whose bytes cannot be known. */
-void mpi_sum_unsized(struct probe_thread *thread, struct mpi_origin origin);
+void mpi_sum_unsized(const struct mpi_call *call, struct mpi_origin origin);

@@ -33,7 +33,7 @@
 CALL(Init,                       overhead, _, _)
 CALL(Init_thread,                overhead, _, _, _, _)
 CALL(Finalize,                   overhead, _)
-CALL(Session_init,               overhead, _, _, _)
+CALL(Session_init,               session, _, _, _)
 CALL(Session_finalize,           overhead, _)
 CALL(Abort,                      abort, COMM, _)
 

@@ -1,5 +1,6 @@
 /* Turns each row of the table into MPI_name and PMPI_name. Fortran bindings and other tools call
  * the second; whichever is reached first counts the call. */
+#include "runtime/probes/mpi/intercept.h"
 #include "runtime/probes/mpi/shapes.h"
 
 #define _ UNUSED_ROLE
@@ -21,28 +22,54 @@
 #define WORDS_12(type) WORDS_11(type), type word12
 #define WORDS_13(type) WORDS_12(type), type word13
 
-#define WRAPPER(symbol, name, arity, profiling_name, large_counts)                                 \
-    PROBE_EXPORT int symbol(WORDS_##arity(mpi_word));                                              \
-    int symbol(WORDS_##arity(mpi_word))                                                            \
+/* Many arguments have the role _, and it does not matter whose place it gets. */
+#pragma GCC diagnostic ignored "-Woverride-init"
+#define PLACES(...) PLACES_OF(__VA_ARGS__, _, _, _, _, _, _, _, _, _, _, _, _, _)
+#define PLACES_OF(a, b, c, d, e, f, g, h, i, j, k, l, m, ...)                                      \
     {                                                                                              \
-        static struct mpi_entry entry = {NULL, &signature_##name, profiling_name, large_counts};   \
-        mpi_word                                                                                   \
-            words[1 + ((arity) <= MPI_FEW_ARGUMENTS ? MPI_FEW_ARGUMENTS : MPI_MOST_ARGUMENTS)] = { \
-                0, WORDS_##arity()};                                                               \
-        return mpi_intercept(&entry, words, PROBE_CALLER);                                         \
+        [a] = 1, [b] = 2, [c] = 3, [d] = 4, [e] = 5, [f] = 6, [g] = 7, [h] = 8, [i] = 9, [j] = 10, \
+        [k] = 11, [l] = 12, [m] = 13                                                               \
     }
 
-#define WRAPPERS(name, suffix, arity, large_counts)               \
-    WRAPPER(MPI_##name##suffix, name, arity, false, large_counts) \
-    WRAPPER(PMPI_##name##suffix, name, arity, true, large_counts)
+#define WORD_ARRAY(arity)                                                                   \
+    (mpi_word[1 + ((arity) <= MPI_FEW_ARGUMENTS ? MPI_FEW_ARGUMENTS : MPI_MOST_ARGUMENTS)]) \
+    {                                                                                       \
+        0, WORDS_##arity()                                                                  \
+    }
 
-#define CALL(name, shape, ...)                                           \
-    static struct mpi_signature signature_##name = {                     \
-        {"MPI_" #name}, mpi_##shape, ARITY(__VA_ARGS__), {__VA_ARGS__}}; \
-    WRAPPERS(name, , ARITY(__VA_ARGS__), false)
+/* These calls come by the million and can take less than 100 ns. Their wrappers hold a copy of the
+ * whole path, in which the compiler knows the place of every argument. */
+#define IS_FREQUENT(name) \
+    __builtin_strstr(" Send Isend Recv Irecv Wait Waitall Test Testany Iprobe ", " " #name " ")
+
+#define WRAPPER(symbol, name, kind, arity, profiling_name, large_counts)                          \
+    PROBE_EXPORT int symbol(WORDS_##arity(mpi_word));                                             \
+    __attribute__((flatten)) int symbol(WORDS_##arity(mpi_word))                                  \
+    {                                                                                             \
+        static struct mpi_entry entry = {NULL, &signature_##name, profiling_name, large_counts};  \
+        if (IS_FREQUENT(name) && !(large_counts)) {                                               \
+            const struct mpi_binding *binding = mpi_binding(&entry, __builtin_return_address(0)); \
+            if (binding && binding->shape == mpi_##kind) {                                        \
+                struct mpi_call call = {&signature_##name, binding->function, false,              \
+                                        WORD_ARRAY(arity)};                                       \
+                return mpi_begin(&call, PROBE_CALLER) ? mpi_##kind(&call) : mpi_forward(&call);   \
+            }                                                                                     \
+        }                                                                                         \
+        return mpi_intercept(&entry, WORD_ARRAY(arity), PROBE_CALLER);                            \
+    }
+
+#define WRAPPERS(name, suffix, shape, arity, large_counts)               \
+    WRAPPER(MPI_##name##suffix, name, shape, arity, false, large_counts) \
+    WRAPPER(PMPI_##name##suffix, name, shape, arity, true, large_counts)
+
+#define CALL(name, shape, ...)                                                \
+    static struct probe_label label_##name = {"MPI_" #name};                  \
+    static const struct mpi_signature signature_##name = {                    \
+        &label_##name, mpi_##shape, ARITY(__VA_ARGS__), PLACES(__VA_ARGS__)}; \
+    WRAPPERS(name, , shape, ARITY(__VA_ARGS__), false)
 
 #define COUNTED(name, shape, ...)  \
     CALL(name, shape, __VA_ARGS__) \
-    WRAPPERS(name, _c, ARITY(__VA_ARGS__), true)
+    WRAPPERS(name, _c, shape, ARITY(__VA_ARGS__), true)
 
 #include "runtime/probes/mpi/table.h"

@@ -1,0 +1,25 @@
+/* The path that every call takes. */
+#pragma once
+
+#include "runtime/probes/mpi/bind.h"
+
+/* Whether the call is the program's own, and not one that MPI or another tool makes on its behalf.
+ * If so, `call` is now ready for a shape. */
+static inline bool mpi_begin(struct mpi_call *call, struct probe_caller caller)
+{
+    struct probe_thread *thread = probe_thread_even_paused();
+    if (!thread || probe_is_inside(thread))
+        return false;
+    struct probe_site *site = probe_site(thread, call->signature->label, caller);
+    struct spool_row *row = site->row;
+    if (atomic_load_explicit(thread->state, memory_order_relaxed) != RAW_RUNNING)
+        row = &mpi_unread_row;
+    else if (!row)
+        row = probe_site_row(thread, site, RAW_SUMS_MPI_CALLS, site->key, 0, 0);
+    call->site = site;
+    call->origin = (struct mpi_origin){thread, row, site->stack, site->key};
+    return true;
+}
+
+/* Does all that a wrapper must, for any call. */
+int mpi_intercept(struct mpi_entry *entry, mpi_word *words, struct probe_caller caller);
