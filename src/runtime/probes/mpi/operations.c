@@ -2,6 +2,7 @@
 
 #include "runtime/probes/mpi/groups.h"
 #include "runtime/probes/mpi/library.h"
+#include "runtime/probes/mpi/shapes.h"
 
 /* Adds what the status tells, and returns whether it says that the operation was cancelled. */
 static bool read_status(const struct mpi_operation *operation, const void *status,
@@ -61,6 +62,24 @@ void mpi_operation_abandon(const struct mpi_call *call, struct mpi_record *recor
     discard(record);
 }
 
+/* For a new request that needs no record. If its handle still has one, which another thread is
+ * about to complete, an empty one keeps it from being taken for this request's. */
+static void hide_former(const struct mpi_call *call, enum mpi_role role)
+{
+    mpiabi_handle handle = mpi_handle_behind(call, role);
+    if (mpi_record_find(MPI_KIND_REQUEST, handle, MPI_LATEST))
+        mpi_record_add(MPI_KIND_REQUEST, handle,
+                       &(struct mpi_record){.persistent = role == NEW_PERSISTENT});
+}
+
+int mpi_request(struct mpi_call *call)
+{
+    int result = mpi_invoke(call);
+    if (result == MPI_DONE)
+        hide_former(call, mpi_has(call, NEW_REQUEST) ? NEW_REQUEST : NEW_PERSISTENT);
+    return result;
+}
+
 /* Until a later call starts or completes it. */
 static bool keep(const struct mpi_call *call, const struct mpi_record *record)
 {
@@ -90,7 +109,11 @@ static bool account(const struct mpi_call *call, mpi_describer *describe, const 
     record.persistent = mpi_has(call, NEW_PERSISTENT);
     if (!record.persistent)
         mpi_operation_start(call, &record, call->duration_ns);
-    return !(record.persistent || record.active) || keep(call, &record);
+    if (record.persistent || record.active)
+        return keep(call, &record);
+    if (mpi_has(call, NEW_REQUEST))
+        hide_former(call, NEW_REQUEST);
+    return true;
 }
 
 int mpi_operate(struct mpi_call *call, mpi_describer *describe)

@@ -4,13 +4,16 @@
 
 #include "runtime/probes/mpi/call.h"
 
-/* intercept.c: calls that move no data */
+/* intercept.c: calls that move no data. Those of the second and third shape are overhead. */
 mpi_shape mpi_timed, mpi_overhead, mpi_session, mpi_abort, mpi_poll, mpi_free_group;
 /* For calls that move data in a library whose ABI is unknown. */
 mpi_shape mpi_unsized;
 
+/* operations.c: calls that make a request, and move no data */
+mpi_shape mpi_request;
+
 /* transfers.c */
-mpi_shape mpi_messages, mpi_partitioned, mpi_match, mpi_matched;
+mpi_shape mpi_messages, mpi_exchange, mpi_partitioned, mpi_match, mpi_matched;
 mpi_shape mpi_one_sided, mpi_atomic, mpi_file, mpi_end_read;
 
 /* collectives.c */

@@ -2,7 +2,8 @@
  * look something up, such as MPI_Comm_rank and MPI_Wtime, cost less than timing them would.
  *
  * A row gives the name, the shape (a function of shapes.h, without its prefix) and the role of each
- * argument (see call.h), with _ for one that does not matter here. Whoever includes this defines
+ * argument (see call.h), with _ for one that does not matter here, and a single _ for a call
+ * without any. Whoever includes this defines
  *   CALL(name, shape, roles...)     for MPI_name, and
  *   COUNTED(name, shape, roles...)  for MPI_name and MPI_name_c, whose counts have 64 bits. */
 
@@ -46,12 +47,14 @@ COUNTED(Recv,                    messages, RECEIVED, FROM, COMM, STATUS)
 COUNTED(Irecv,                   messages, RECEIVED, FROM, COMM, NEW_REQUEST)
 COUNTED(Recv_init,               messages, RECEIVED, FROM, COMM, NEW_PERSISTENT)
 COUNTED(Sendrecv,                messages, SENT, TO, RECEIVED, FROM, COMM, STATUS)
-COUNTED(Isendrecv,               messages, SENT, TO, RECEIVED, FROM, COMM, NEW_REQUEST)
+COUNTED(Isendrecv,               exchange, SENT, TO, RECEIVED, FROM, COMM, NEW_REQUEST)
 COUNTED(Sendrecv_replace,        messages, SENT, TO, FROM, COMM, STATUS)
-COUNTED(Isendrecv_replace,       messages, SENT, TO, FROM, COMM, NEW_REQUEST)
+COUNTED(Isendrecv_replace,       exchange, SENT, TO, FROM, COMM, NEW_REQUEST)
 COUNTED(Buffer_detach,           timed, _, _)
 CALL(Buffer_flush,               timed, _)
+CALL(Buffer_iflush,              request, NEW_REQUEST)
 CALL(Comm_flush_buffer,          timed, COMM)
+CALL(Comm_iflush_buffer,         request, COMM, NEW_REQUEST)
 CALL(Probe,                      timed, FROM, COMM, STATUS)
 CALL(Iprobe,                     poll, FROM, COMM, FLAG, STATUS)
 CALL(Mprobe,                     match, FROM, COMM, MESSAGE, STATUS)
@@ -82,13 +85,14 @@ CALL(Request_get_status,         poll, _, FLAG, STATUS)
 CALL(Request_get_status_any,     poll, _, _, _, FLAG, STATUS)
 CALL(Request_get_status_all,     poll, _, _, FLAG, STATUSES)
 CALL(Request_get_status_some,    poll, _, _, DONE_COUNT, _, STATUSES)
+CALL(Grequest_start,             request, _, _, _, _, NEW_REQUEST)
 CALL(Cancel,                     timed, REQUESTS)
 CALL(Request_free,               free_request, REQUESTS)
 
 /* Collectives */
 CALL(Barrier,                    timed, COMM)
-CALL(Ibarrier,                   timed, COMM, NEW_REQUEST)
-CALL(Barrier_init,               timed, COMM, _, NEW_PERSISTENT)
+CALL(Ibarrier,                   request, COMM, NEW_REQUEST)
+CALL(Barrier_init,               request, COMM, _, NEW_PERSISTENT)
 COLLECTIVE(Bcast,      Ibcast,      broadcast, RECEIVED, ROOT, COMM)
 COLLECTIVE(Reduce,     Ireduce,     reduce, REDUCED, ROOT, COMM)
 COLLECTIVE(Allreduce,  Iallreduce,  allreduce, REDUCED, COMM)
@@ -115,8 +119,8 @@ COLLECTIVE(Neighbor_alltoallw,   Ineighbor_alltoallw,   neighbor_alltoall, SENT_
 /* Communicators */
 CALL(Comm_dup,                   timed, COMM, NEW_COMM)
 CALL(Comm_dup_with_info,         timed, COMM, _, NEW_COMM)
-CALL(Comm_idup,                  timed, COMM, NEW_COMM, NEW_REQUEST)
-CALL(Comm_idup_with_info,        timed, COMM, _, NEW_COMM, NEW_REQUEST)
+CALL(Comm_idup,                  request, COMM, NEW_COMM, NEW_REQUEST)
+CALL(Comm_idup_with_info,        request, COMM, _, NEW_COMM, NEW_REQUEST)
 CALL(Comm_create,                timed, COMM, _, NEW_COMM)
 CALL(Comm_create_group,          timed, COMM, _, _, NEW_COMM)
 CALL(Comm_create_from_group,     timed, _, _, _, _, NEW_COMM)
@@ -170,12 +174,12 @@ CALL(Win_flush_local_all,        timed, WINDOW)
 CALL(Win_sync,                   timed, WINDOW)
 
 /* Files */
-#define FILE_ACCESS(way, ...)                                        \
+#define FILE_ACCESS(way, ...)                                           \
     COUNTED(File_read##way,   file, __VA_ARGS__, RECEIVED, STATUS)      \
     COUNTED(File_write##way,  file, __VA_ARGS__, SENT, STATUS)          \
     COUNTED(File_iread##way,  file, __VA_ARGS__, RECEIVED, NEW_REQUEST) \
     COUNTED(File_iwrite##way, file, __VA_ARGS__, SENT, NEW_REQUEST)
-#define SPLIT_FILE_ACCESS(way, ...)                                  \
+#define SPLIT_FILE_ACCESS(way, ...)                                     \
     COUNTED(File_read##way##_begin,  file, __VA_ARGS__, RECEIVED)       \
     COUNTED(File_write##way##_begin, file, __VA_ARGS__, SENT)           \
     CALL(File_read##way##_end,       end_read, OPEN_FILE, _, STATUS)    \

@@ -48,6 +48,22 @@ int mpi_messages(struct mpi_call *call)
     return mpi_operate(call, describe_messages);
 }
 
+/* MPICH, up to 5.0 at least, completes MPI_Isendrecv with the status of some earlier request. */
+static bool describe_exchange(const struct mpi_call *call, struct mpi_operation *operation)
+{
+    describe_messages(call, operation);
+    if (operation->awaited)
+        mpi_sum_unsized(call, call->origin);
+    operation->transfer.motions &= MPI_SENDS;
+    operation->awaited = MPI_AWAITS_NOTHING;
+    return true;
+}
+
+int mpi_exchange(struct mpi_call *call)
+{
+    return mpi_operate(call, describe_exchange);
+}
+
 /* Both sides must give the same size, and a partition's count always has 64 bits. */
 static bool describe_partitioned(const struct mpi_call *call, struct mpi_operation *operation)
 {
