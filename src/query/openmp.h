@@ -32,6 +32,7 @@ struct query_openmp_thread {
     uint64_t team_ns; /* in regions; the next four add up to it */
     uint64_t useful_ns, imbalance_ns, lock_ns, late_ns;
     uint64_t master_ns; /* in the outermost regions that it opened */
+    uint64_t gain_ns;   /* its part of the Potential Gain of outermost regions */
 };
 
 /* All 0 for a process that opened no region. */

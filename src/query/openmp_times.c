@@ -9,22 +9,18 @@ static struct query_openmp_thread *thread_of(const struct tally *tally,
                                              const struct store_fact *fact)
 {
     vector_extend(&tally->times->threads, tally->store->threads.count);
-    vector_extend(&tally->times->processes, tally->store->processes.count);
     return &tally->times->threads.items[fact->thread];
 }
 
 static void add_regions(void *context, const struct store_fact *facts, size_t count)
 {
-    const struct tally *tally = context;
     for (const struct store_fact *fact = facts; fact < facts + count; fact++) {
         if (fact->keys[1] == STORE_REGION_UNMEASURED)
             continue;
-        struct query_openmp_thread *thread = thread_of(tally, fact);
+        struct query_openmp_thread *thread = thread_of(context, fact);
         bool nested = fact->keys[1] == STORE_REGION_NESTED;
         thread->master_ns += nested ? 0 : fact->values[STORE_REGION_ELAPSED_NS];
-        uint32_t process = tally->store->threads.items[fact->thread].process;
-        tally->times->processes.items[process].gain_ns +=
-            nested ? 0 : fact->values[STORE_REGION_GAIN_NS];
+        thread->gain_ns += nested ? 0 : fact->values[STORE_REGION_GAIN_NS];
         thread->imbalance_ns += fact->values[STORE_REGION_IMBALANCE_NS];
         thread->lock_ns += fact->values[STORE_REGION_LOCK_NS];
     }
@@ -46,12 +42,14 @@ static uint64_t less(uint64_t whole, uint64_t part)
 
 static void sum_up(const struct store *store, struct query_openmp_times *times)
 {
+    vector_extend(&times->processes, store->processes.count);
     for (uint32_t i = 0; i < times->threads.count; i++) {
         struct query_openmp_thread *thread = &times->threads.items[i];
         struct query_openmp_process *process =
             &times->processes.items[store->threads.items[i].process];
         thread->useful_ns =
             less(thread->team_ns, thread->imbalance_ns + thread->lock_ns + thread->late_ns);
+        process->gain_ns += thread->gain_ns;
         process->thread_count += thread->team_ns != 0;
         process->team_size += (double)thread->team_ns;
         if (thread->master_ns > process->parallel_ns) {
