@@ -1,6 +1,7 @@
 #include "query/overview.h"
 
 #include "base/map.h"
+#include "base/memory.h"
 #include "query/mpi.h"
 #include "query/summary.h"
 #include "query/views.h"
@@ -100,18 +101,16 @@ static size_t count_processes(const struct store *store)
 static size_t count_working_threads(const struct store *store)
 {
     CLEANUP(map_deinit) struct map ranks = {0};
-    VECTOR(uint64_t) busiest_ns = {0};
+    AUTO_FREE uint64_t *busiest_ns = memory_alloc(store->processes.count + 1, sizeof *busiest_ns);
     size_t count = 0;
     for (int counting = 0; counting <= 1; counting++) {
         vector_for_each (thread, &store->threads) {
             int32_t rank = store->processes.items[thread->process].rank;
             uint32_t number = map_add(&ranks, &rank, sizeof rank, NULL);
-            vector_extend(&busiest_ns, ranks.count);
-            busiest_ns.items[number] = MAX(busiest_ns.items[number], thread->cpu_ns);
-            count += counting && rank >= 0 && thread->cpu_ns > busiest_ns.items[number] / 50;
+            busiest_ns[number] = MAX(busiest_ns[number], thread->cpu_ns);
+            count += counting && rank >= 0 && thread->cpu_ns > busiest_ns[number] / 50;
         }
     }
-    vector_deinit(&busiest_ns);
     return count;
 }
 

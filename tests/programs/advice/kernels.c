@@ -77,7 +77,7 @@ static void fill(void)
     {                                                             \
         fill();                                                   \
         for (long i = number_argument(0) * (repeats); i > 0; i--) \
-            call;                                                 \
+            (call);                                               \
     }
 
 KERNEL(stencil, 2000, relax(first, third, SIDE))
