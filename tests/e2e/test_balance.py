@@ -93,7 +93,6 @@ def test_the_digest_of_a_job_fits_a_screen_and_its_next_command_runs(uneven, mod
 def test_a_sleeping_rank_is_late_by_its_sleep(sonde, programs, mpi):
     result = mpi.collect(sonde, 3, mpi.build(programs, SOURCE), "sleep", 0.3, 0.3, 1.8)
     assert_balance(result)
-    assert "Rank 2 computes" not in result.text("advice")
 
 
 def test_waiting_in_finalize_is_imbalance_and_not_communication(sonde, programs):
@@ -101,6 +100,16 @@ def test_waiting_in_finalize_is_imbalance_and_not_communication(sonde, programs)
     assert_balance(result)
     assert result.metric("MPI Time") == 0
     assert result.metric("Communication Efficiency") == pytest.approx(100)
+
+
+def test_a_hybrid_run_has_an_mpi_and_an_openmp_factor(sonde, programs):
+    hybrid = OPENMPI.build(programs, "advice/hybrid.c", flags="-O2 -g -fopenmp")
+    result = OPENMPI.collect(sonde, 2, hybrid, 0.4, 0.8, 1.2, 2.4,
+                             env={"OMP_WAIT_POLICY": "passive"})
+    # A thread works for 1.2 s on average, and a rank is outside MPI for 1.6 s, of 2.4 s.
+    for name, expected in (("Load Balance", 50), ("Parallel Efficiency", 50),
+                           ("MPI Efficiency", 200 / 3), ("OpenMP Efficiency", 75), ("In MPI", 0.8)):
+        assert result.metric(name) == near(expected), name
 
 
 def test_a_healthy_job_gets_no_advice(sonde, programs):

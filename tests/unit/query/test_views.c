@@ -127,7 +127,7 @@ static void the_summary_notes_a_hot_module_without_symbols(void **state)
     const struct query_table *table = RUN("summary", .limit = 1);
     const char *text = cells_of(table, "Metric Name,Metric Value");
     assert_non_null(strstr(text, "Elapsed Time=100 CPU Time=20 Total Thread Count=4"));
-    assert_non_null(strstr(text, "Rank Count=2 Top Hotspots= >dot=10 >[Others]=10 "));
+    assert_non_null(strstr(text, "Rank Count=2 MPI Time= Top Hotspots= >dot=10 >[Others]=10 "));
     assert_non_null(strstr(text, ">Sampling Rate Delivered= "));
     assert_string_equal(table->notes.items[0], "libc.so.6 (25% of CPU Time): stripped.");
 }
