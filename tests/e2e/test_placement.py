@@ -127,6 +127,17 @@ def test_threads_on_one_core_of_a_made_up_machine_share_it(sonde, programs):
                for row in result.report("advice").rows)
 
 
+def test_only_a_parallel_program_is_told_of_the_idle_cores_of_a_made_up_machine(sonde, programs):
+    """hwloc is told of so many cores that the load on the real ones does not count."""
+    sonde.analysis = "hpc-performance"
+    machine = {"HWLOC_SYNTHETIC": "core:1000 pu:1", "OMP_NUM_THREADS": "1"}
+    program = programs.build("advice/even_work.c", flags="-O2 -g -fopenmp")
+    advice = sonde.collect(program, 0.5, env=machine).report("advice").rows
+    assert [row["Action"] for row in advice if row["Rule"] == "idle-cores"] == [
+        "Set OMP_NUM_THREADS=1000."]
+    assert "idle-cores" not in rules(sonde.collect(programs.build("spin.c"), 0.5, env=machine))
+
+
 def test_what_a_short_run_could_not_measure_is_empty_and_explained(sonde):
     result = sonde.collect("true")
     report = result.report("affinity")
