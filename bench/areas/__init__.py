@@ -2,7 +2,7 @@
 
 from typing import Callable, Iterator
 
-from areas import advice, footprint, latency, locks, openmp, sampling, size, stacks, unwinding
+from areas import advice, footprint, latency, locks, mpi, openmp, sampling, size, stacks, unwinding
 from figures import Figure
 from workbench import Workbench
 
@@ -13,6 +13,7 @@ AREAS: dict[str, Callable[[Workbench], Iterator[Figure]]] = {
     "size": size.measure,
     "latency": latency.measure,
     "footprint": footprint.measure,
+    "mpi": mpi.measure,
     "locks": locks.measure,
     "openmp": openmp.measure,
     "advice": advice.measure,

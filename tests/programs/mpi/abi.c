@@ -24,7 +24,7 @@ static void compare_status(const struct mpiabi *abi, MPI_Count size_bytes, int c
     MPI_Status_set_elements_x(&both.status, MPI_BYTE, size_bytes);
     MPI_Status_set_cancelled(&both.status, cancelled);
     SAME(mpiabi_status_source(abi, &both), 77);
-    struct mpiabi_receipt receipt;
+    struct mpiabi_receipt receipt = {0};
     if (mpiabi_read_status(abi, &both, &receipt)) {
         SAME(receipt.size_bytes, size_bytes);
         SAME(receipt.cancelled, cancelled);

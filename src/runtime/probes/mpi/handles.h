@@ -40,7 +40,7 @@ struct mpi_record {
     struct mpi_record *next;
 };
 
-/* The table needs no locks, which are a tenth of a call's cost, if threads take turns in MPI. */
+/* The table does without the cost of locks if threads take turns in MPI. */
 enum mpi_threading {
     MPI_THREADS_UNKNOWN,
     MPI_THREADS_IN_TURN,
