@@ -108,12 +108,6 @@ uint32_t probe_object_name(const volatile void *object, const struct probe_site 
     return tables ? find_name(tables, object, site) : 0;
 }
 
-uint32_t probe_thread_routine(uintptr_t handle)
-{
-    void *routine = thread_find_routine((pthread_t)handle);
-    return routine ? probe_address_stack(0, routine) : 0;
-}
-
 static bool is_claim_of(uint64_t claim, const volatile void *object)
 {
     return claim & WAITER_MASK && (claim & ~(uint64_t)WAITER_MASK) == (uintptr_t)object

@@ -9,6 +9,7 @@
 #include "base/procfs.h"
 #include "runtime/core/next.h"
 #include "runtime/core/probe_state.h"
+#include "runtime/core/probe_waits.h"
 #include "runtime/core/process.h"
 #include "runtime/core/signals.h"
 
@@ -182,14 +183,15 @@ void thread_begin_first(struct thread *thread)
         begin(thread, 0, process.first_thread_cpu_ns);
 }
 
-void *thread_find_routine(pthread_t handle)
+/* Handles are reused, so it is the latest thread that had this one. */
+uint32_t probe_thread_routine(uintptr_t handle)
 {
     const struct thread *found = NULL;
     for (const struct thread *thread = made; thread; thread = thread->next_made) {
         if (thread->handle == handle && (!found || thread->number > found->number))
             found = thread;
     }
-    return found ? found->routine : NULL;
+    return found && found->routine ? probe_address_stack(0, found->routine) : 0;
 }
 
 struct thread *thread_forget_all(void)

@@ -51,9 +51,6 @@ void thread_destroy(struct thread *thread);
 void thread_begin(struct thread *thread);
 void thread_begin_first(struct thread *thread);
 
-/* The routine of the last thread that had this handle, if its state has not passed on; or NULL. */
-void *thread_find_routine(pthread_t handle);
-
 /* In a forked child: drops the parent's threads, and returns state for the calling one. */
 struct thread *thread_forget_all(void);
 

@@ -56,18 +56,18 @@ DISTINCT void await_opening()
     WALL_TIMED("await_opening", opened.wait(guard));
 }
 
-std::promise<int> loan;
+std::promise<int> *loan;
 
 DISTINCT void grant_loan()
 {
     await_step(4);
     linger(HOLD_SECONDS);
-    loan.set_value(42);
+    loan->set_value(42);
 }
 
 DISTINCT void await_loan()
 {
-    std::future<int> future = loan.get_future();
+    std::future<int> future = loan->get_future();
     next_step();
     WALL_TIMED("await_loan", REQUIRE(future.get() == 42));
 }
@@ -106,7 +106,10 @@ extern "C" int run_bank()
     meet(hold_vault, enter_vault);
     meet(set_rates, read_rates);
     meet(open_doors, await_opening);
+    std::promise<int> promise;
+    loan = &promise;
     meet(grant_loan, await_loan);
+    loan = nullptr;
     meet(give_up, rest);
     return 0;
 }
