@@ -138,10 +138,11 @@ static inline bool probe_site_holds(const struct probe_site *site,
         site->caller.frame != caller.frame || site->label != label ||
         site->graft != thread->graft.stack)
         return false;
-    uint64_t changed = 0;
-    for (uint32_t i = 0; i < site->check_count; i++)
-        changed |= *site->checks[i].slot ^ site->checks[i].value;
-    return !changed;
+    /* The first is the return address, which has been compared. */
+    const struct probe_check *check = site->checks + 1, *end = site->checks + site->check_count;
+    while (check < end && __builtin_expect(*check->slot == check->value, 1))
+        check++;
+    return check >= end;
 }
 
 /* Never NULL. It walks the stack only the first time that it meets a call path. */

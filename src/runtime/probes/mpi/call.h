@@ -8,6 +8,9 @@
 #include "mpiabi/mpiabi.h"
 #include "runtime/core/probe.h"
 
+/* A function that takes a call and is not inlined hides from the compiler what the call holds. */
+#define MPI_INLINE __attribute__((always_inline)) static inline
+
 typedef uintptr_t mpi_word;
 
 enum mpi_role {
@@ -51,8 +54,6 @@ enum mpi_role {
 };
 
 enum {
-    MPI_FEW_ARGUMENTS = 6, /* fit in registers */
-    MPI_MOST_ARGUMENTS = 13,
     MPI_DONE = 0, /* MPI_SUCCESS, in every ABI */
 };
 
@@ -84,56 +85,57 @@ struct mpi_call {
     const struct mpi_signature *signature;
     void *function; /* the next definition */
     bool large_counts;
-    mpi_word *words;               /* 0, then the arguments, then zeros up to the few or the most */
+    mpi_word *words;
     const struct probe_site *site; /* until the call is made */
     struct mpi_origin origin;
     uint64_t start_ns, duration_ns;      /* once it has been made */
     const struct mpi_operation *matched; /* the message that it receives, if a probe found it */
 };
 
-static inline bool mpi_has(const struct mpi_call *call, enum mpi_role role)
+MPI_INLINE bool mpi_has(const struct mpi_call *call, enum mpi_role role)
 {
     return call->signature->places[role];
 }
 
 /* 0 if the call has no such argument. */
-static inline mpi_word mpi_argument(const struct mpi_call *call, enum mpi_role role)
+MPI_INLINE mpi_word mpi_argument(const struct mpi_call *call, enum mpi_role role)
 {
-    return mpi_has(call, role) ? call->words[call->signature->places[role]] : 0;
+    return mpi_has(call, role) ? call->words[call->signature->places[role] - 1] : 0;
 }
 
-static inline int mpi_int(const struct mpi_call *call, enum mpi_role role)
+MPI_INLINE int mpi_int(const struct mpi_call *call, enum mpi_role role)
 {
     return (int)mpi_argument(call, role);
 }
 
-static inline void *mpi_pointer(const struct mpi_call *call, enum mpi_role role)
+MPI_INLINE void *mpi_pointer(const struct mpi_call *call, enum mpi_role role)
 {
     return (void *)mpi_argument(call, role);
 }
 
-static inline void mpi_replace(struct mpi_call *call, enum mpi_role role, void *pointer)
+MPI_INLINE void mpi_replace(struct mpi_call *call, enum mpi_role role, void *pointer)
 {
-    call->words[call->signature->places[role]] = (mpi_word)pointer;
+    call->words[call->signature->places[role] - 1] = (mpi_word)pointer;
 }
 
 /* Calls the next definition. It ignores any words beyond its own arguments. */
-static inline int mpi_forward(const struct mpi_call *call)
+MPI_INLINE int mpi_forward(const struct mpi_call *call)
 {
-    const mpi_word *words = call->words;
     typedef mpi_word word;
     typedef int few(word, word, word, word, word, word);
     typedef int most(word, word, word, word, word, word, word, word, word, word, word, word, word);
-    if (call->signature->arity <= MPI_FEW_ARGUMENTS)
-        return ((few *)call->function)(words[1], words[2], words[3], words[4], words[5], words[6]);
-    return ((most *)call->function)(words[1], words[2], words[3], words[4], words[5], words[6],
-                                    words[7], words[8], words[9], words[10], words[11], words[12],
-                                    words[13]);
+    size_t arity = call->signature->arity;
+#define AT(place) ((place) <= arity ? call->words[(place)-1] : 0)
+    if (arity <= 6) /* as many as fit in registers */
+        return ((few *)call->function)(AT(1), AT(2), AT(3), AT(4), AT(5), AT(6));
+    return ((most *)call->function)(AT(1), AT(2), AT(3), AT(4), AT(5), AT(6), AT(7), AT(8), AT(9),
+                                    AT(10), AT(11), AT(12), AT(13));
+#undef AT
 }
 
 /* Forwards the call as the thread's stand. It has no other, or the call would have been passed on.
  */
-static inline int mpi_forward_standing(const struct mpi_call *call, uint64_t since_ns)
+MPI_INLINE int mpi_forward_standing(const struct mpi_call *call, uint64_t since_ns)
 {
     probe_stand(call->origin.thread,
                 (struct spool_stand){since_ns, call->site->inside, call->origin.row->number},
@@ -142,7 +144,7 @@ static inline int mpi_forward_standing(const struct mpi_call *call, uint64_t sin
 }
 
 /* Ends the stand first, so that the collector never counts the call as both running and done. */
-static inline void mpi_sum_call(const struct mpi_call *call, uint64_t duration_ns)
+MPI_INLINE void mpi_sum_call(const struct mpi_call *call, uint64_t duration_ns)
 {
     volatile struct spool_stand *stand = &call->origin.thread->post->stand;
     stand->row = 0;
@@ -153,7 +155,7 @@ static inline void mpi_sum_call(const struct mpi_call *call, uint64_t duration_n
 }
 
 /* Forwards the call, and adds it and its time to its row. */
-__attribute__((always_inline)) static inline int mpi_invoke(struct mpi_call *call)
+MPI_INLINE int mpi_invoke(struct mpi_call *call)
 {
     uint64_t start_ns = call->start_ns = probe_now_ns(call->origin.thread);
     int result = mpi_forward_standing(call, start_ns);

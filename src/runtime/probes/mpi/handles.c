@@ -1,7 +1,6 @@
 #include "runtime/probes/mpi/handles.h"
 
 #include <sched.h>
-#include <string.h>
 
 enum {
     BUCKET_BITS = 12
@@ -70,12 +69,20 @@ bool mpi_record_add(enum mpi_kind kind, mpiabi_handle handle, const struct mpi_r
     struct bucket *bucket = bucket_of(handle);
     lock(bucket);
     struct mpi_record *record = bucket->spare;
-    if (record)
+    if (__builtin_expect(record != NULL, 1))
         bucket->spare = record->next;
     else
         record = probe_alloc(sizeof *record);
     if (record) {
-        memcpy(record, contents, offsetof(struct mpi_record, kind));
+        /* A larger copy becomes a string instruction, which is slow to start. */
+        record->group = contents->group;
+        record->operation.transfer = contents->operation.transfer;
+        record->operation.awaited = contents->operation.awaited;
+        record->operation.senders = contents->operation.senders;
+        record->persistent = contents->persistent;
+        record->active = contents->active;
+        record->origin = contents->origin;
+        record->duration_ns = contents->duration_ns;
         record->kind = kind;
         record->handle = handle;
         record->moment = next_moment();

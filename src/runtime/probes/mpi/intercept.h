@@ -5,14 +5,15 @@
 
 /* Whether the call is the program's own, and not one that MPI or another tool makes on its behalf.
  * If so, `call` is now ready for a shape. */
-static inline bool mpi_begin(struct mpi_call *call, struct probe_caller caller)
+MPI_INLINE bool mpi_begin(struct mpi_call *call, struct probe_caller caller)
 {
     struct probe_thread *thread = probe_thread_even_paused();
-    if (!thread || probe_is_inside(thread))
+    if (__builtin_expect(!thread || probe_is_inside(thread), 0))
         return false;
     struct probe_site *site = probe_site(thread, call->signature->label, caller);
     struct spool_row *row = site->row;
-    if (atomic_load_explicit(thread->state, memory_order_relaxed) != RAW_RUNNING)
+    if (__builtin_expect(atomic_load_explicit(thread->state, memory_order_relaxed) != RAW_RUNNING,
+                         0))
         row = &mpi_unread_row;
     else if (!row)
         row = probe_site_row(thread, site, RAW_SUMS_MPI_CALLS, site->key, 0, 0);

@@ -39,24 +39,24 @@ extern struct mpi_library mpi_library __attribute__((visibility("hidden")));
  */
 bool mpi_library_adopt(void *scope);
 
-static inline mpiabi_handle mpi_handle(const struct mpi_call *call, enum mpi_role role)
+MPI_INLINE mpiabi_handle mpi_handle(const struct mpi_call *call, enum mpi_role role)
 {
     return mpiabi_handle_of(&mpi_library.abi, mpi_argument(call, role));
 }
 
 /* The handle that an argument points to. */
-static inline mpiabi_handle mpi_handle_behind(const struct mpi_call *call, enum mpi_role role)
+MPI_INLINE mpiabi_handle mpi_handle_behind(const struct mpi_call *call, enum mpi_role role)
 {
     return mpiabi_handle_at(&mpi_library.abi, mpi_pointer(call, role), 0);
 }
 
-static inline int64_t mpi_count(const struct mpi_call *call, enum mpi_role role)
+MPI_INLINE int64_t mpi_count(const struct mpi_call *call, enum mpi_role role)
 {
     return call->large_counts ? (int64_t)mpi_argument(call, role) : mpi_int(call, role);
 }
 
 /* The type of no elements need not be valid. */
-static inline uint64_t mpi_bytes(int64_t count, mpiabi_handle type)
+MPI_INLINE uint64_t mpi_bytes(int64_t count, mpiabi_handle type)
 {
     int64_t size_bytes = 0;
     if (count > 0)
@@ -68,7 +68,7 @@ static inline uint64_t mpi_bytes(int64_t count, mpiabi_handle type)
 struct mpiabi_receipt mpi_receipt(const void *status);
 
 /* The call's status, which is `spare` if the program would have ignored it. */
-static inline void *mpi_keep_status(struct mpi_call *call, struct mpiabi_status *spare)
+MPI_INLINE void *mpi_keep_status(struct mpi_call *call, struct mpiabi_status *spare)
 {
     if (mpi_has(call, STATUS) && mpi_argument(call, STATUS) == mpi_library.abi.status_ignore) {
         *spare = (struct mpiabi_status){0};

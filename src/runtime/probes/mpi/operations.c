@@ -94,7 +94,7 @@ static bool keep(const struct mpi_call *call, const struct mpi_record *record)
 
 static bool account(const struct mpi_call *call, mpi_describer *describe, const void *status)
 {
-    struct mpi_record record;
+    struct mpi_record record; /* set field by field, which is cheaper than clearing it */
     struct mpi_operation *operation = &record.operation;
     *operation = (struct mpi_operation){0};
     if (!describe(call, operation))
@@ -105,7 +105,10 @@ static bool account(const struct mpi_call *call, mpi_describer *describe, const 
         mpi_sum_transfer(call, call->origin, &operation->transfer, call->duration_ns);
         return true;
     }
+    record.group = NULL;
     record.active = false;
+    record.origin = call->origin;
+    record.duration_ns = 0;
     record.persistent = mpi_has(call, NEW_PERSISTENT);
     if (!record.persistent)
         mpi_operation_start(call, &record, call->duration_ns);
@@ -121,7 +124,7 @@ int mpi_operate(struct mpi_call *call, mpi_describer *describe)
     struct mpiabi_status spare;
     const void *status = mpi_keep_status(call, &spare);
     int result = mpi_invoke(call);
-    if (result != MPI_DONE || !account(call, describe, status))
+    if (__builtin_expect(result != MPI_DONE, 0) || !account(call, describe, status))
         mpi_sum_unsized(call, call->origin);
     return result;
 }

@@ -25,7 +25,7 @@ struct mpi_poll_run {
 extern __thread struct mpi_poll_run mpi_poll_runs[MPI_POLL_RUNS]
     __attribute__((visibility("hidden")));
 
-static inline bool mpi_poll_found_nothing(const struct mpi_call *call, int result)
+MPI_INLINE bool mpi_poll_found_nothing(const struct mpi_call *call, int result)
 {
     const int *found = mpi_pointer(call, mpi_has(call, FLAG) ? FLAG : DONE_COUNT);
     return result == MPI_DONE && !*found;
@@ -35,11 +35,11 @@ int mpi_time_poll(struct mpi_call *call, struct mpi_poll_run *run);
 void mpi_end_poll_run(struct mpi_call *call, struct mpi_poll_run *run);
 
 /* Like mpi_invoke, for a call with a FLAG or a DONE_COUNT. */
-static inline int mpi_invoke_poll(struct mpi_call *call)
+MPI_INLINE int mpi_invoke_poll(struct mpi_call *call)
 {
     struct spool_row *row = call->origin.row;
     struct mpi_poll_run *run = &mpi_poll_runs[row->number % MPI_POLL_RUNS];
-    if (run->row != row || !run->skips_left)
+    if (__builtin_expect(run->row != row || !run->skips_left, 0))
         return mpi_time_poll(call, run);
     run->skips_left--;
     run->skipped++;

@@ -85,52 +85,42 @@ static void complete_done(const struct mpi_call *call, const struct snapshot *be
     }
 }
 
-/* `handles` and `statuses` have room for all the requests. */
-static int complete_with(struct mpi_call *call, bool polls, size_t count, mpiabi_handle *handles,
-                         struct mpiabi_status *statuses)
+static void abandon_all(const struct mpi_call *call, size_t count)
 {
-    struct snapshot before = {count, handles, mpi_moment()};
-    for (size_t i = 0; i < count; i++)
-        handles[i] = request_at(call, i);
-    enum mpi_role role = mpi_has(call, STATUS) ? STATUS : STATUSES;
-    if (mpi_argument(call, role) == mpi_library.abi.status_ignore)
-        mpi_replace(call, role, statuses);
-
-    int result = polls ? mpi_invoke_poll(call) : mpi_invoke(call);
-    if (result != MPI_DONE)
-        abandon_freed(call, &before);
-    else if (!polls || !mpi_poll_found_nothing(call, result))
-        complete_done(call, &before);
-    return result;
-}
-
-/* Takes a copy, so that the usual path can keep its call in registers. */
-__attribute__((noinline)) static int complete_many(struct mpi_call copy, bool polls, size_t count)
-{
-    struct mpi_call *call = &copy;
-    struct mpiabi_status *statuses =
-        count ? malloc(count * (sizeof *statuses + sizeof(mpiabi_handle))) : NULL;
-    if (statuses) {
-        int result = complete_with(call, polls, count, (void *)(statuses + count), statuses);
-        free(statuses);
-        return result;
-    }
     for (size_t i = 0; i < count; i++) {
         struct mpi_record *record = find_request(call, i);
         if (record)
             mpi_operation_abandon(call, record);
     }
-    return mpi_invoke(call);
 }
 
 static int complete(struct mpi_call *call, bool polls)
 {
+    mpiabi_handle few_handles[REQUESTS_ON_STACK], *handles = few_handles;
+    struct mpiabi_status few_statuses[REQUESTS_ON_STACK], *statuses = few_statuses;
     size_t count = request_count(call);
-    if (!count || count > REQUESTS_ON_STACK)
-        return complete_many(*call, polls, count);
-    mpiabi_handle handles[REQUESTS_ON_STACK];
-    struct mpiabi_status statuses[REQUESTS_ON_STACK];
-    return complete_with(call, polls, count, handles, statuses);
+    if (count > REQUESTS_ON_STACK) {
+        statuses = malloc(count * (sizeof *statuses + sizeof *handles));
+        if (!statuses) {
+            abandon_all(call, count);
+            return mpi_invoke(call);
+        }
+        handles = (mpiabi_handle *)(statuses + count);
+    }
+    struct snapshot before = {count, handles, mpi_moment()};
+    mpiabi_load_handles(&mpi_library.abi, mpi_pointer(call, REQUESTS), count, handles);
+    enum mpi_role role = mpi_has(call, STATUS) ? STATUS : STATUSES;
+    if (mpi_argument(call, role) == mpi_library.abi.status_ignore)
+        mpi_replace(call, role, statuses);
+
+    int result = polls ? mpi_invoke_poll(call) : mpi_invoke(call);
+    if (__builtin_expect(result != MPI_DONE, 0))
+        abandon_freed(call, &before);
+    else if (!polls || !mpi_poll_found_nothing(call, result))
+        complete_done(call, &before);
+    if (statuses != few_statuses)
+        free(statuses);
+    return result;
 }
 
 int mpi_wait(struct mpi_call *call)

@@ -31,11 +31,7 @@
         [k] = 11, [l] = 12, [m] = 13                                                               \
     }
 
-#define WORD_ARRAY(arity)                                                                   \
-    (mpi_word[1 + ((arity) <= MPI_FEW_ARGUMENTS ? MPI_FEW_ARGUMENTS : MPI_MOST_ARGUMENTS)]) \
-    {                                                                                       \
-        0, WORDS_##arity()                                                                  \
-    }
+#define WORD_ARRAY(arity) ((mpi_word[]){WORDS_##arity()})
 
 /* These calls come by the million and can take less than 100 ns. Their wrappers hold a copy of the
  * whole path, in which the compiler knows the place of every argument. */
@@ -49,7 +45,7 @@
         static struct mpi_entry entry = {NULL, &signature_##name, profiling_name, large_counts};  \
         if (IS_FREQUENT(name) && !(large_counts)) {                                               \
             const struct mpi_binding *binding = mpi_binding(&entry, __builtin_return_address(0)); \
-            if (binding && binding->shape == mpi_##kind) {                                        \
+            if (__builtin_expect(binding && binding->shape == mpi_##kind, 1)) {                   \
                 struct mpi_call call = {&signature_##name, binding->function, false,              \
                                         WORD_ARRAY(arity)};                                       \
                 return mpi_begin(&call, PROBE_CALLER) ? mpi_##kind(&call) : mpi_forward(&call);   \
