@@ -6,7 +6,7 @@ from faults import Case, all_cases
 from figures import Figure, Target
 from workbench import Workbench
 
-ROUNDS = 5
+ROUNDS = 3
 SCALE = 4
 WITHIN_A_QUARTER = Target(
     "peer +- 25%",
@@ -14,11 +14,11 @@ WITHIN_A_QUARTER = Target(
 
 
 def gains_s(bench: Workbench, case: Case) -> tuple[float, float]:
-    """The estimated gain, and the real one."""
-    faulty, mended = (case.collect(bench.sonde, bench.test_programs, mended, SCALE)
-                      for mended in (False, True))
-    return (faulty.report("advice").by("Rule", "Estimated Gain").get(case.rule, 0),
-            faulty.metric("Elapsed Time") - mended.metric("Elapsed Time"))
+    """The estimated gain, and the real one: what the mend saves in runs without sonde."""
+    advice = case.collect(bench.sonde, bench.test_programs, False, SCALE).report("advice")
+    faulty_s, mended_s = (case.alone_s(bench.shell, bench.test_programs, mended, SCALE)
+                          for mended in (False, True))
+    return advice.by("Rule", "Estimated Gain").get(case.rule, 0), faulty_s - mended_s
 
 
 def measure(bench: Workbench) -> Iterator[Figure]:

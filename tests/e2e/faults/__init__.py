@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import importlib
 import pkgutil
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Callable, Sequence
+from typing import Callable, Iterator, Sequence
 
 from harness.process import Environment, Shell, Word
 from harness.programs import Programs
@@ -41,15 +42,25 @@ class Case:
     def name(self) -> str:
         return f"{self.rule}-{self.variant}" if self.variant else self.rule
 
-    def collect(self, sonde: Sonde, programs: Programs, mended: bool, scale: int = 1) -> Result:
-        run = self.run(sonde.shell, programs, mended, scale)
-        sonde.analysis = self.analysis
-        other = sonde.shell.start(*run.beside) if run.beside else None
+    @contextmanager
+    def prepared(self, shell: Shell, programs: Programs, mended: bool, scale: int) -> Iterator[Run]:
+        run = self.run(shell, programs, mended, scale)
+        other = shell.start(*run.beside) if run.beside else None
         try:
-            return sonde.collect(*run.command, wrapper=run.launcher, env=run.env)
+            yield run
         finally:
             if other:
                 other.kill()
+
+    def collect(self, sonde: Sonde, programs: Programs, mended: bool, scale: int = 1) -> Result:
+        sonde.analysis = self.analysis
+        with self.prepared(sonde.shell, programs, mended, scale) as run:
+            return sonde.collect(*run.command, wrapper=run.launcher, env=run.env)
+
+    def alone_s(self, shell: Shell, programs: Programs, mended: bool, scale: int) -> float:
+        """The run's elapsed time without sonde."""
+        with self.prepared(shell, programs, mended, scale) as run:
+            return shell.run(*run.launcher, *run.command, env=run.env).wall_s
 
 
 def all_cases() -> list[Case]:
