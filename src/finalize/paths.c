@@ -86,10 +86,8 @@ struct paths_place paths_label(struct paths *paths, const char *text, uint32_t m
 
 static enum store_time_kind time_kind_of(const struct paths *paths, struct paths_place place)
 {
-    if (place.module == PATHS_LABEL_MODULE)
-        return paths->labels.items[place.address].time_kind;
-    bool ours = place.module != PATHS_MARKER_MODULE && paths->modules.items[place.module].ours;
-    return ours ? STORE_OVERHEAD : STORE_EFFECTIVE;
+    return place.module == PATHS_LABEL_MODULE ? paths->labels.items[place.address].time_kind
+                                              : STORE_EFFECTIVE;
 }
 
 uint32_t paths_stack(struct paths *paths, uint32_t parent, struct paths_place place)

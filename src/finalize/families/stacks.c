@@ -2,6 +2,9 @@
 #include "finalize/import.h"
 #include "raw/sums.h"
 
+/* One name for the code of each library that we load into the program. */
+#define OWN_CODE "[sonde]"
+
 enum {
     ENDING_COUNT = RAW_STACK_TOO_DEEP + 1
 };
@@ -186,7 +189,7 @@ static struct import_stack find_stack(struct import_stream *stream, uint64_t sta
         resolve(stacks, paths, node, ending);
     uint32_t path = node->paths[ending] - 1;
     if (node->ours && (sampled || !path))
-        path = paths_stack(paths, path, place_of(node));
+        path = paths_stack(paths, path, paths_label(paths, OWN_CODE, node->module, STORE_OVERHEAD));
     if (sampled && !node->sampled)
         paths_mark_sampled(paths, path);
     node->sampled |= sampled;

@@ -110,7 +110,7 @@ static void our_own_code_is_no_caller_and_its_time_is_overhead(void **state)
         recording, of_main,
         SAMPLES(sample_at(1, 2, 1), sample_at(2, 5, 2), sample_at(3, 6, 4), sample_at(4, 4, 5)));
     assert_string_equal(times_of(finish(recording, (struct raw_process_end){0}), STORE_BY_RUN),
-                        "10>20=3 10>b!=4 10>a!=5");
+                        "10>20=3 10>0!=9");
 }
 
 static void a_stack_may_be_deeper_than_ours(void **state)
