@@ -6,3 +6,9 @@ check_ipo_supported(RESULT supported)
 set_target_properties(sonde-mpi PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${supported})
 # Wide loads of fields that were just stored one by one would stall.
 target_compile_options(sonde-mpi PRIVATE -fno-tree-slp-vectorize)
+# `rep stos` and `rep movs` take longer to start than our small structs take to write.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    set(inline_stores -mtune=skylake)
+    target_link_options(sonde-mpi PRIVATE ${inline_stores})
+    target_compile_options(sonde-mpi PRIVATE ${inline_stores})
+endif()

@@ -15,6 +15,10 @@ enum {
     PEER_ARRIVED = 2,
 };
 
+enum {
+    RECENT_SITES = 8
+};
+
 /* A request may be completed by another thread than the one that posted it. */
 static uint64_t *call_values(struct probe_thread *thread, struct mpi_origin origin)
 {
@@ -23,12 +27,28 @@ static uint64_t *call_values(struct probe_thread *thread, struct mpi_origin orig
     return probe_row(thread, RAW_SUMS_MPI_CALLS, origin.stack, origin.key, 0, 0)->values;
 }
 
+/* A site mostly repeats its size and its peer, so the last rows of each site are tried first. */
+static uint64_t *values_at(struct probe_thread *thread, struct mpi_origin origin, uint32_t family,
+                           uint64_t first, uint64_t second)
+{
+    static __thread struct recent {
+        const struct spool_row *of;
+        struct spool_row *row;
+    } recents[RECENT_SITES][2];
+    struct recent *recent = &recents[(uintptr_t)origin.row / sizeof *origin.row % RECENT_SITES]
+                                    [family == RAW_SUMS_MPI_SIZES];
+    if (recent->of != origin.row || recent->row->keys[0] != first ||
+        recent->row->keys[1] != second || recent->row->family != family)
+        *recent =
+            (struct recent){origin.row, probe_row(thread, family, origin.stack, first, second, 0)};
+    return recent->row->values;
+}
+
 static void sum_size(struct probe_thread *thread, struct mpi_origin origin, uint64_t size_bytes,
                      uint64_t duration_ns)
 {
     uint64_t bits = size_bytes ? 64 - __builtin_clzll(size_bytes) : 0;
-    uint64_t *values =
-        probe_row(thread, RAW_SUMS_MPI_SIZES, origin.stack, origin.key, bits, 0)->values;
+    uint64_t *values = values_at(thread, origin, RAW_SUMS_MPI_SIZES, origin.key, bits);
     values[RAW_SUM_TIME_NS] += duration_ns;
     values[RAW_SUM_COUNT]++;
     values[SIZE_BYTES] += size_bytes;
@@ -37,8 +57,7 @@ static void sum_size(struct probe_thread *thread, struct mpi_origin origin, uint
 static void sum_pair(struct probe_thread *thread, struct mpi_origin origin, mpi_peer sender,
                      mpi_peer receiver, size_t first_value, uint64_t size_bytes)
 {
-    uint64_t *values =
-        probe_row(thread, RAW_SUMS_MPI_PEERS, origin.stack, sender, receiver, 0)->values;
+    uint64_t *values = values_at(thread, origin, RAW_SUMS_MPI_PEERS, sender, receiver);
     values[first_value]++;
     values[first_value + 1] += size_bytes;
 }
