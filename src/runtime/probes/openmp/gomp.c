@@ -137,16 +137,16 @@ __attribute__((noinline)) static void run_task(void *data, size_t relay)
 
 /* X(number) for 1,024 numbers in octal. */
 #define TIMES_8(X, n) X(n##0) X(n##1) X(n##2) X(n##3) X(n##4) X(n##5) X(n##6) X(n##7)
-#define TIMES_64(X, n)                                                                   \
-    TIMES_8(X, n##0)                                                                     \
-    TIMES_8(X, n##1)                                                                     \
-    TIMES_8(X, n##2) TIMES_8(X, n##3) TIMES_8(X, n##4) TIMES_8(X, n##5) TIMES_8(X, n##6) \
-        TIMES_8(X, n##7)
-#define TIMES_512(X, n)                                                                       \
-    TIMES_64(X, n##0)                                                                         \
-    TIMES_64(X, n##1)                                                                         \
-    TIMES_64(X, n##2) TIMES_64(X, n##3) TIMES_64(X, n##4) TIMES_64(X, n##5) TIMES_64(X, n##6) \
-        TIMES_64(X, n##7)
+#define TIMES_64(X, n) \
+    TIMES_8(X, n##0)   \
+    TIMES_8(X, n##1)   \
+    TIMES_8(X, n##2)   \
+    TIMES_8(X, n##3) TIMES_8(X, n##4) TIMES_8(X, n##5) TIMES_8(X, n##6) TIMES_8(X, n##7)
+#define TIMES_512(X, n) \
+    TIMES_64(X, n##0)   \
+    TIMES_64(X, n##1)   \
+    TIMES_64(X, n##2)   \
+    TIMES_64(X, n##3) TIMES_64(X, n##4) TIMES_64(X, n##5) TIMES_64(X, n##6) TIMES_64(X, n##7)
 #define RELAYS(X) TIMES_512(X, 00) TIMES_512(X, 01)
 
 #define RELAY(number)                      \

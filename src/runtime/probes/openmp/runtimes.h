@@ -77,11 +77,11 @@
 /* Every function that is looked up, as OPENMP_FUNCTION(name), which the user defines. A prefix gnu_
  * or llvm_ stands for the version of a symbol. */
 #define OPENMP_FUNCTION_OF_CALL(name, ...) OPENMP_FUNCTION(name)
-#define OPENMP_FUNCTIONS_OF_LOCK(set, test, unset)                                        \
-    OPENMP_FUNCTION(gnu_##set)                                                            \
-    OPENMP_FUNCTION(gnu_##test)                                                           \
-    OPENMP_FUNCTION(gnu_##unset) OPENMP_FUNCTION(llvm_##set) OPENMP_FUNCTION(llvm_##test) \
-        OPENMP_FUNCTION(llvm_##unset)
+#define OPENMP_FUNCTIONS_OF_LOCK(set, test, unset) \
+    OPENMP_FUNCTION(gnu_##set)                     \
+    OPENMP_FUNCTION(gnu_##test)                    \
+    OPENMP_FUNCTION(gnu_##unset)                   \
+    OPENMP_FUNCTION(llvm_##set) OPENMP_FUNCTION(llvm_##test) OPENMP_FUNCTION(llvm_##unset)
 #define OPENMP_FUNCTIONS                          \
     OPENMP_REGION_CALLS(OPENMP_FUNCTION_OF_CALL)  \
     OPENMP_START_CALLS(OPENMP_FUNCTION_OF_CALL)   \
