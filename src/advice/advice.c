@@ -1,6 +1,7 @@
 #include "advice/advice.h"
 
 #include "query/balance.h"
+#include "query/ending.h"
 
 static bool explains(const struct advice_rule *cause, const struct advice_rule *rule)
 {
@@ -12,11 +13,12 @@ static bool explains(const struct advice_rule *cause, const struct advice_rule *
 }
 
 /* Cuts the gains of the last rule, whose findings start at `first`, to what the earlier rules leave
- * of them and of the run. Then drops those that no longer matter. */
-static void discount(struct advice_case *run, size_t first)
+ * of them and of the run. A wait that never ended is no tuning matter, so it is taken out too.
+ * Then drops those that no longer matter. */
+static void discount(struct advice_case *run, size_t first, double open_wait_s)
 {
     struct advice_finding *findings = run->findings->items;
-    double explained_s = 0;
+    double explained_s = open_wait_s;
     for (size_t i = 0; i < first; i++)
         explained_s += explains(findings[i].rule, run->rule) ? findings[i].gain_s : 0;
     double claimed_s = 0;
@@ -47,6 +49,10 @@ static int largest_gain_first(const void *first, const void *second)
 int advice_find(const struct query_result *result, struct advice_findings *findings,
                 struct arena *arena, struct error *error)
 {
+    /* What a hung run lost is the hang's fault. */
+    const struct query_ending ending = query_ending(result->store);
+    if (ending.hung_call)
+        return 0;
     const struct query_result whole = {result->name, result->store};
     const struct query_request request = {0};
     const struct query_words words = {.show_as = QUERY_AS_VALUES};
@@ -66,7 +72,7 @@ int advice_find(const struct query_result *result, struct advice_findings *findi
         run.rule = *rule;
         if (run.rule->examine(&run, error) < 0)
             return -1;
-        discount(&run, first);
+        discount(&run, first, ending.open_wait_s);
     }
     vector_sort(findings, largest_gain_first);
     return 0;
@@ -97,7 +103,9 @@ static int build(const struct query_scope *scope, struct query_table *table, str
         };
         memcpy(query_table_add_row(table, 0, finding->gain_s), cells, sizeof cells);
     }
-    if (!findings.count)
+    if (query_ending(scope->store).hung_call)
+        query_table_add_note(table, "The run seems to hang, so it gets no advice on its speed.");
+    else if (!findings.count)
         query_table_add_note(table, "No rule found a change that would save much time.");
     if (query_scope_is_partial(scope))
         query_table_add_note(table, "Advice is of the whole run: filters do not apply to it.");

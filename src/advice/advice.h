@@ -4,7 +4,7 @@
 #include "advice/rule.h"
 
 /* Fills zeroed findings, the largest gain first, with their texts in `arena`. No second of the run
- * is promised twice. A healthy run gives none. */
+ * is promised twice. A healthy run gives none, and so does a hung one. */
 int advice_find(const struct query_result *result, struct advice_findings *findings,
                 struct arena *arena, struct error *error);
 

@@ -92,7 +92,9 @@ static void locate_by_symbol(struct binary *binary, uint64_t address, struct bin
         symbol = variable;
         range = variable->range;
     }
-    place->grade = name || symbol ? BINARY_SYMBOL : BINARY_UNNAMED;
+    place->grade = symbol ? BINARY_SYMBOL : BINARY_UNNAMED;
+    if (name) /* no build gives a stub lines, so it lacks nothing */
+        place->grade = BINARY_DEBUG_DATA;
     place->start = range.start;
     place->end = range.end;
 

@@ -96,21 +96,29 @@ static size_t count_processes(const struct store *store)
     return processes.count;
 }
 
-/* An MPI library's own threads, and a wrapper script's, get far less than a 50th of the busiest
- * thread of their rank. */
+/* An MPI library's own threads, and a wrapper script's, get far less than a 50th of the job's
+ * busiest thread. A rank that runs programs in turn has as many threads as the widest of them. */
 static size_t count_working_threads(const struct store *store)
 {
+    uint64_t busiest_ns = 0;
+    vector_for_each (thread, &store->threads)
+        busiest_ns = MAX(busiest_ns, thread->cpu_ns);
+    AUTO_FREE size_t *of_process = memory_alloc(store->processes.count + 1, sizeof *of_process);
+    vector_for_each (thread, &store->threads)
+        of_process[thread->process] += thread->cpu_ns > busiest_ns / 50;
+
     CLEANUP(map_deinit) struct map ranks = {0};
-    AUTO_FREE uint64_t *busiest_ns = memory_alloc(store->processes.count + 1, sizeof *busiest_ns);
-    size_t count = 0;
-    for (int counting = 0; counting <= 1; counting++) {
-        vector_for_each (thread, &store->threads) {
-            int32_t rank = store->processes.items[thread->process].rank;
-            uint32_t number = map_add(&ranks, &rank, sizeof rank, NULL);
-            busiest_ns[number] = MAX(busiest_ns[number], thread->cpu_ns);
-            count += counting && rank >= 0 && thread->cpu_ns > busiest_ns[number] / 50;
-        }
+    AUTO_FREE size_t *of_rank = memory_alloc(store->processes.count + 1, sizeof *of_rank);
+    for (size_t i = 0; i < store->processes.count; i++) {
+        int32_t rank = store->processes.items[i].rank;
+        if (rank < 0)
+            continue;
+        uint32_t number = map_add(&ranks, &rank, sizeof rank, NULL);
+        of_rank[number] = MAX(of_rank[number], of_process[i]);
     }
+    size_t count = 0;
+    for (size_t i = 0; i < ranks.count; i++)
+        count += MAX(of_rank[i], 1U);
     return count;
 }
 
@@ -125,8 +133,7 @@ int query_overview(const struct query_result *result, struct query_overview *ove
     query_scope_init(&scope, &query_cpu_family, &request, &words, result);
     overview->rank_count = query_count_ranks(result->store);
     overview->process_count = count_processes(result->store);
-    overview->working_thread_count =
-        MAX(count_working_threads(result->store), overview->rank_count);
+    overview->working_thread_count = count_working_threads(result->store);
     vector_for_each (thread, &result->store->threads)
         overview->preempted_ns = MAX(overview->preempted_ns, thread->preempted_ns);
     query_scope_add_notes(&scope, &overview->summary);

@@ -150,7 +150,7 @@ static void write_balance(struct digest *digest)
     const struct query_balance *balance = &digest->balance;
     bool is_parallel = balance->has_openmp ||
                        (balance->has_mpi && (balance->ranks.count > 1 || balance->lacks_peers));
-    if (!is_parallel || digest_hangs(digest))
+    if (!is_parallel || digest->ending.hung_call || (digest->ending.failed && digest->stands.count))
         return;
     struct gauges split = split_of(digest);
     struct gauges efficiencies = efficiencies_of(digest);
@@ -272,25 +272,46 @@ static void write_quality(struct digest *digest)
 /* How the run ended, and which ranks that concerns, matters more than how it was measured. */
 static bool is_urgent(const char *note)
 {
-    return text_starts_with(note, "Rank") || text_starts_with(note, "The program ");
+    return text_starts_with(note, "Rank") || text_starts_with(note, "Thread") ||
+           text_starts_with(note, "The program ");
 }
 
+static bool is_about_symbols(const char *note)
+{
+    return strstr(note, "% of CPU Time): ");
+}
+
+static const char *first_sentence(struct digest *digest, const char *note)
+{
+    const char *end = strstr(note, ". ");
+    return end ? arena_copy(&digest->arena, note, (size_t)(end - note) + 1) : note;
+}
+
+/* Of several modules that lack symbols, only the hottest is named, and without the mend. */
 static void write_notes(struct digest *digest, const struct plan *plan)
 {
     const struct texts *notes = &digest->overview.summary.notes;
-    size_t left = plan->notes;
+    size_t module_count = 0;
+    vector_for_each (note, notes)
+        module_count += is_about_symbols(*note);
+    size_t shown = 0;
+    bool named_module = false;
     for (int urgent = 1; urgent >= 0; urgent--) {
         vector_for_each (note, notes) {
-            if (left && is_urgent(*note) == urgent) {
-                report_write_note(&digest->screen, *note);
-                left--;
-            }
+            bool is_one_of_many = module_count > 1 && is_about_symbols(*note);
+            if (shown == plan->notes || is_urgent(*note) != urgent ||
+                (is_one_of_many && named_module))
+                continue;
+            report_write_note(&digest->screen,
+                              is_one_of_many ? first_sentence(digest, *note) : *note);
+            named_module |= is_one_of_many;
+            shown++;
         }
     }
-    if (notes->count > plan->notes)
-        report_write_note(&digest->screen,
-                          arena_format(&digest->arena, "The summary report has %zu more.",
-                                       notes->count - plan->notes));
+    if (notes->count > shown)
+        report_write_note(
+            &digest->screen,
+            arena_format(&digest->arena, "The summary report has %zu more.", notes->count - shown));
 }
 
 static void write_next(struct digest *digest, const struct plan *plan)
@@ -358,8 +379,8 @@ int report_digest(const struct query_result *result, FILE *out, struct error *er
         query_balance(result->store, &digest.balance, error) < 0)
         return -1;
     query_find_stands(result->store, &digest.arena, &digest.stands);
-    /* What a hung job lost is the hang's fault. */
-    if (!digest_hangs(&digest) && advice_find(result, &digest.findings, &digest.arena, error) < 0)
+    digest.ending = query_ending(result->store);
+    if (advice_find(result, &digest.findings, &digest.arena, error) < 0)
         return -1;
 
     const struct plan *plan = plans;

@@ -3,6 +3,7 @@
 
 #include "advice/advice.h"
 #include "query/balance.h"
+#include "query/ending.h"
 #include "query/mpi.h"
 #include "query/overview.h"
 #include "report/screen.h"
@@ -14,6 +15,7 @@ struct digest {
     struct query_balance balance;
     struct advice_findings findings;
     struct query_stands stands;
+    struct query_ending ending;
     struct report_screen screen; /* with a width */
     struct buffer line;
     struct arena arena;
@@ -28,9 +30,6 @@ double digest_cpu_percent(const struct digest *digest, uint64_t cpu_ns);
 
 /* Whether this much time would give enough samples to judge by. */
 bool digest_is_long(const struct digest *digest, uint64_t time_ns);
-
-/* Whether a rank has stood in one call for most of the run, up to its end. */
-bool digest_hangs(const struct digest *digest);
 
 /* These give printable text. */
 

@@ -1,6 +1,7 @@
 /* The digest's sentences: what ran, what matters most about it, and where to look next. */
 #include <inttypes.h>
 
+#include "query/waits.h"
 #include "report/digest.h"
 
 enum {
@@ -25,24 +26,6 @@ double digest_cpu_percent(const struct digest *digest, uint64_t cpu_ns)
 bool digest_is_long(const struct digest *digest, uint64_t time_ns)
 {
     return time_ns > FEW_SAMPLES * digest->run->interval_ns;
-}
-
-static const struct query_stand *longest_stand(const struct digest *digest)
-{
-    const struct query_stand *longest = NULL;
-    vector_for_each (stand, &digest->stands) {
-        if (stand->call && (!longest || stand->longest_ns > longest->longest_ns))
-            longest = stand;
-    }
-    return longest;
-}
-
-bool digest_hangs(const struct digest *digest)
-{
-    const struct query_stand *stand = longest_stand(digest);
-    double standing_s = stand ? (double)stand->longest_ns / 1e9 : 0;
-    return standing_s >= 1 &&
-           standing_s > (query_measured_s(digest->run) - digest->balance.setup_s) / 2;
 }
 
 static const char *counted(struct digest *digest, uint64_t count, const char *one, const char *many)
@@ -126,19 +109,33 @@ static const char *judge_measurement(struct digest *digest)
     return NULL;
 }
 
-static const char *judge_hang(struct digest *digest)
+static const char *judge_ending(struct digest *digest)
 {
-    const struct query_stand *stand = longest_stand(digest);
-    if (!digest_hangs(digest))
-        return NULL;
-    return arena_format(&digest->arena, "Seems to hang: one %s had not returned after %s.",
-                        name_of(digest, stand->call), seconds_of(digest, stand->longest_ns));
+    const struct query_ending *ending = &digest->ending;
+    struct arena *arena = &digest->arena;
+    if (ending->aborting_rank >= 0)
+        return arena_format(arena, "Failed: rank %d called MPI_Abort.", ending->aborting_rank);
+    if (ending->crash_signal)
+        return arena_format(arena, "Failed: it crashed with signal %d (%s).", ending->crash_signal,
+                            strsignal(ending->crash_signal));
+    if (ending->hung_call)
+        return arena_format(arena, "Seems to hang: one %s had not returned after %s.",
+                            name_of(digest, ending->hung_call),
+                            advice_seconds(arena, ending->hung_s));
+    if (ending->failed)
+        return arena_format(arena, "Failed: it exited with status %" PRId64 ".",
+                            digest->run->exit_code);
+    return NULL;
 }
 
+/* A rank that has ended while another works on is in no call. */
 static const char *waits_for_mpi(struct digest *digest)
 {
-    return arena_format(&digest->arena, "Waits for MPI %.0f%% of the time",
-                        digest_elapsed_percent(digest, digest->balance.mpi_s));
+    const struct query_balance *balance = &digest->balance;
+    return arena_format(&digest->arena, "%s %.0f%% of the time",
+                        balance->mpi_calls_s < balance->mpi_s / 2 ? "Its ranks idle"
+                                                                  : "Waits for MPI",
+                        digest_elapsed_percent(digest, balance->mpi_s));
 }
 
 static const char *threads_idle(struct digest *digest)
@@ -226,15 +223,54 @@ static const char *judge_by_hotspots(struct digest *digest)
                         top_percent);
 }
 
+/* The share of their lives for which the working threads of the busiest process are blocked. 0 if
+ * it has only one. */
+static double blocked_percent(const struct store *store)
+{
+    const struct store_thread *busiest = store->threads.items;
+    vector_for_each (thread, &store->threads) {
+        if (thread->cpu_ns > busiest->cpu_ns)
+            busiest = thread;
+    }
+    size_t count = 0;
+    uint64_t lives_ns = 0;
+    uint64_t ready_ns = 0;
+    vector_for_each (thread, &store->threads) {
+        if (thread->process != busiest->process || thread->cpu_ns <= busiest->cpu_ns / 50)
+            continue;
+        count++;
+        lives_ns += thread->end_ns - MIN(thread->start_ns, thread->end_ns);
+        ready_ns += thread->cpu_ns + thread->preempted_ns;
+    }
+    return count > 1 && lives_ns > ready_ns ? 100 * (double)(lives_ns - ready_ns) / (double)lives_ns
+                                            : 0;
+}
+
+/* No probe of this analysis sees a thread wait for another. */
+static const char *add_unmeasured_waits(struct digest *digest, const char *verdict)
+{
+    const struct store *store = digest->result->store;
+    double percent = blocked_percent(store);
+    if (query_times_waits(store) || digest->balance.has_openmp || digest->overview.rank_count ||
+        digest->run->paused_ns || !digest_is_long(digest, digest->run->elapsed_ns) ||
+        percent < NOTABLE_PERCENT)
+        return verdict;
+    return arena_format(&digest->arena,
+                        "%s Its threads are off the CPU %.0f%% of the time. Their waits were not "
+                        "measured: run `sonde collect threading`.",
+                        verdict, percent);
+}
+
 const char *digest_verdict(struct digest *digest)
 {
     static const char *(*const judges[])(struct digest *) = {
-        judge_measurement, judge_hang,       judge_by_advice,
+        judge_measurement, judge_ending,     judge_by_advice,
         judge_by_split,    judge_by_cpu_use, judge_by_hotspots,
     };
     const char *verdict = NULL;
     for (size_t i = 0; !verdict; i++)
         verdict = judges[i](digest);
+    verdict = add_unmeasured_waits(digest, verdict);
     if (!digest->run->paused_ns || !digest->run->sample_count)
         return verdict;
     return arena_format(&digest->arena, "%s The figures leave out a pause of %s.", verdict,
@@ -243,7 +279,7 @@ const char *digest_verdict(struct digest *digest)
 
 const char *digest_next_report(const struct digest *digest)
 {
-    if (digest->stands.count)
+    if (digest->stands.count || digest->ending.hung_call)
         return "summary";
     if (digest->findings.count)
         return digest->findings.items[0].rule->report;

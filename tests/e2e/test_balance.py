@@ -1,7 +1,10 @@
 """The split of elapsed time, the efficiencies and the digest, against programs' own clocks."""
 
+import os
 import re
 import shlex
+import signal
+import time
 
 import pytest
 
@@ -9,6 +12,7 @@ from harness.mpi import OPENMPI
 from harness.process import wait_until
 
 SOURCE = "advice/imbalance.c"
+WAITS = "threading/waits.c"
 # What these find depends on the machine that runs the tests, not on the program.
 OF_THE_MACHINE = {"outside-load", "shared-cores", "idle-cores"}
 
@@ -138,6 +142,54 @@ def test_a_hung_job_is_told_so_and_not_to_share_its_work(sonde, programs):
     wait_until(lambda: "Next: " in job.stderr, "the digest")
     assert digest_of(job.stderr)[1].startswith("Seems to hang: one MPI_Barrier")
     assert not advice_of(sonde.open("hung"))
+
+
+@pytest.mark.parametrize("how, verdict", [("crash", "Failed: it crashed with signal 11"),
+                                          ("abort", "Failed: rank 1 called MPI_Abort")])
+def test_a_failure_is_judged_first(sonde, programs, how, verdict):
+    result = OPENMPI.collect(sonde, 2, OPENMPI.build(programs, SOURCE), how, 0, 0, inside=False,
+                             status=None)
+    assert digest_of(result.outcome.stderr)[1].startswith(verdict)
+    assert not advice_of(result)
+
+
+@pytest.mark.extended
+def test_a_job_that_hangs_late_is_told_so(sonde, programs):
+    job = OPENMPI.start(sonde, "hung", 2, OPENMPI.build(programs, SOURCE), "deadlock", 4, 4,
+                        inside=False)
+    job.await_line("stuck")
+    time.sleep(1.5)
+    os.kill(job.pid, signal.SIGTERM)
+    assert digest_of(job.wait().stderr)[1].startswith("Seems to hang: one MPI_Recv")
+
+
+def test_a_deadlock_of_threads_is_a_hang_and_not_contention(sonde, programs):
+    sonde.analysis = "threading"
+    job = sonde.start("hung", programs.build(WAITS), "deadlock")
+    pid = int(job.await_line("ready"))
+    time.sleep(1.5)
+    os.kill(pid, signal.SIGTERM)
+    assert digest_of(job.wait().stderr)[1].startswith("Seems to hang: one pthread_mutex_lock")
+    assert not sonde.open("hung").report("advice").rows
+
+
+@pytest.mark.parametrize("kind, hinted", [("hpc-performance", True), ("threading", False)])
+def test_blocked_threads_get_a_hint_unless_their_waits_were_measured(sonde, programs, kind, hinted):
+    sonde.analysis = kind
+    result = sonde.collect(programs.build("advice/locks.c"), "faulty", "compute", 20)
+    assert ("waits were not measured" in " ".join(digest_of(result.outcome.stderr))) == hinted
+
+
+def test_a_rank_that_only_waits_is_taken_for_a_master(sonde, programs):
+    result = OPENMPI.collect(sonde, 2, OPENMPI.build(programs, SOURCE), "compute", 0, 1.5)
+    assert advice_of(result)[0]["Action"].startswith("If rank 0 only hands out work")
+
+
+def test_jobs_in_turn_do_not_add_up_their_threads(sonde, shell, programs):
+    job = shlex.join(map(str, [*OPENMPI.launch(shell, 2), OPENMPI.build(programs, SOURCE),
+                               "compute", 0.5, 0.5]))
+    result = sonde.collect("sh", "-c", f"{job}; {job}")
+    assert digest_of(result.outcome.stderr)[0].startswith("imbalance: 2 ranks on 1 node ")
 
 
 def test_the_default_type_is_hpc_performance_and_a_snapshot_has_its_own_suffix(sonde, shell):

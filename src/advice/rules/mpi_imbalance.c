@@ -1,4 +1,5 @@
-/* One rank takes longer than the mean to reach its MPI calls, and the others wait for it. */
+/* One rank takes longer than the mean to reach its MPI calls, and the others wait for it. Or ranks
+ * do so in turns. */
 #include "advice/inquiry.h"
 #include "query/balance.h"
 #include "query/mpi.h"
@@ -18,6 +19,18 @@ static int compare_ranks(struct advice_inquiry *inquiry, int32_t late_rank, stru
             return -1;
     }
     return 0;
+}
+
+/* Whether rank 0 hardly computes, and the imbalance is mostly that. */
+static bool has_idle_master(const struct query_balance *balance)
+{
+    double latest_s = query_outside_mpi_s(balance->latest);
+    vector_for_each (rank, &balance->ranks) {
+        if (rank->number == 0)
+            return query_outside_mpi_s(rank) < latest_s / 10 &&
+                   balance->imbalance_s < 1.5 * latest_s / (double)balance->ranks.count;
+    }
+    return false;
 }
 
 static void blame_work(const struct advice_case *run, const struct query_balance *balance,
@@ -40,6 +53,10 @@ static void blame_work(const struct advice_case *run, const struct query_balance
         .place = place,
         .gain_s = gain_s,
     };
+    if (has_idle_master(balance)) {
+        finding.cause = "rank 0 hardly computes";
+        finding.action = "If rank 0 only hands out work, let it take some too, or add workers.";
+    }
     advice_add(run, finding);
 }
 
@@ -77,16 +94,91 @@ static int blame_absence(const struct advice_case *run, const struct query_balan
     return 0;
 }
 
-/* A rank that never came is a hang, which no even share would mend. */
-static bool is_one_endless_wait(const struct store *store, const struct query_balance *balance)
+static const struct store_spread *spread_of(const struct query_sum *function)
 {
-    vector_for_each (rank, &balance->ranks) {
-        const struct store_thread *thread = &store->threads.items[rank->thread];
-        if (thread->standing_stack && thread->end_ns > thread->standing_since_ns &&
-            (double)(thread->end_ns - thread->standing_since_ns) / 1e9 > balance->imbalance_s)
-            return true;
+    return &function->point.store->spreads.items[function->point.frame->function];
+}
+
+/* The CPU time by which a function's slowest rank exceeds the mean, if sampling cannot explain it:
+ * that is, by three standard deviations and by a tenth. */
+static double excess_of(const struct store *store, const struct query_sum *function)
+{
+    const struct store_spread *spread = spread_of(function);
+    double mean_s = (double)spread->mean_ns / 1e9;
+    double excess_s = (double)spread->max_ns / 1e9 - mean_s;
+    bool works = 2 * function->values.of[QUERY_CPU_EFFECTIVE_NS] > function->values.of[0];
+    bool is_real = excess_s > mean_s / 10 &&
+                   excess_s * excess_s > 9 * mean_s * (double)store->run.interval_ns / 1e9;
+    return works && is_real ? excess_s : 0;
+}
+
+/* The function with the largest excess, of those in which another rank than `skipped` is late. */
+static const struct query_sum *most_uneven(const struct store *store,
+                                           const struct query_sums *functions, int32_t skipped)
+{
+    const struct query_sum *worst = NULL;
+    vector_for_each (function, &functions->classes) {
+        if (spread_of(function)->max_rank != skipped &&
+            excess_of(store, function) > (worst ? excess_of(store, worst) : 0))
+            worst = function;
     }
-    return false;
+    return worst;
+}
+
+static int find_hottest_line(const struct advice_case *run, struct advice_place *place,
+                             struct error *error)
+{
+    CLEANUP(query_sums_deinit) struct query_sums lines = {0};
+    int status = advice_sum(
+        run, &query_cpu_family,
+        (struct query_groupings){{&query_by_function, &query_by_source_line}, 2}, &lines, error);
+    vector_for_each (line, &lines.classes) {
+        if (line->point.frame->function == place->function && !place->line)
+            *place = advice_place_of_frame(line->point.frame);
+    }
+    return status;
+}
+
+/* Ranks that are late in turns have equal totals, but unequal times in each phase's functions.
+ * Ranks that run different code side by side have those too, so the time in MPI bounds the gain.
+ * Returns 1 if that explains far more than the totals do. */
+static int blame_phases(const struct advice_case *run, const struct query_balance *balance,
+                        struct error *error)
+{
+    const struct store *store = run->store;
+    if (!store->spreads.count || !advice_matters(run, balance->mpi_s))
+        return 0;
+    CLEANUP(query_sums_deinit) struct query_sums functions = {0};
+    if (advice_sum(run, &query_cpu_family, (struct query_groupings){{&query_by_function}, 1},
+                   &functions, error) < 0)
+        return -1;
+    double excess_s = 0;
+    vector_for_each (function, &functions.classes)
+        excess_s += excess_of(store, function) / balance->latest->team_size;
+    double gain_s = MIN(excess_s, balance->mpi_s);
+    const struct query_sum *first = most_uneven(store, &functions, -1);
+    const struct query_sum *second =
+        first ? most_uneven(store, &functions, spread_of(first)->max_rank) : NULL;
+    if (!second || gain_s < 1.5 * balance->imbalance_s)
+        return 0;
+    struct arena *arena = run->arena;
+    struct advice_finding finding = {
+        .cause = "its ranks are late in turns",
+        .evidence = arena_format(
+            arena, "Rank %d computes for %s there, against a mean of %s; rank %d is late in %s.",
+            spread_of(first)->max_rank,
+            advice_seconds(arena, (double)spread_of(first)->max_ns / 1e9),
+            advice_seconds(arena, (double)spread_of(first)->mean_ns / 1e9),
+            spread_of(second)->max_rank,
+            store->functions.items[second->point.frame->function].name),
+        .action = "Share each phase's work evenly among the ranks.",
+        .place = {first->point.frame->function},
+        .gain_s = gain_s,
+    };
+    if (find_hottest_line(run, &finding.place, error) < 0)
+        return -1;
+    advice_add(run, finding);
+    return 1;
 }
 
 /* Once the OpenMP rules' changes are made, a rank takes only as long as its mean thread does. */
@@ -105,8 +197,13 @@ static int examine(const struct advice_case *run, struct error *error)
     CLEANUP(query_balance_deinit) struct query_balance balance = {0};
     if (query_balance(run->store, &balance, error) < 0)
         return -1;
-    double imbalance_s = balance.has_mpi ? unclaimed_imbalance_s(run, &balance) : 0;
-    if (!advice_matters(run, imbalance_s) || is_one_endless_wait(run->store, &balance))
+    if (!balance.has_mpi)
+        return 0;
+    int status = blame_phases(run, &balance, error);
+    if (status)
+        return MIN(status, 0);
+    double imbalance_s = unclaimed_imbalance_s(run, &balance);
+    if (!advice_matters(run, imbalance_s))
         return 0;
     const struct query_rank *late = balance.latest;
     CLEANUP(advice_inquiry_deinit) struct advice_inquiry inquiry;

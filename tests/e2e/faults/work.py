@@ -30,6 +30,7 @@ def unoptimized(kernel: str, function: str, debug: str = "-g") -> Case:
 
 CASES = [
     uneven_ranks("compute", "", r"^relax at imbalance\.c:\d+$"),
+    uneven_ranks("turns", "turns", r"^(relax|smooth) at imbalance\.c:\d+$"),
     uneven_ranks("sleep", "sleep", r"^main at imbalance\.c:\d+$"),
     unoptimized("stencil", "relax"),
     unoptimized("matrix", "multiply", debug=""),
