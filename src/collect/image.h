@@ -52,6 +52,7 @@ struct image {
     pid_t pid;
     uint64_t start_ticks; /* as we read them, to tell the process from an heir to its pid */
     bool dead;
+    uint64_t alive_ns; /* when the process was last seen alive; or 0 */
     char *name;
     struct role role; /* a launcher's image is accounted for, and left out of the result */
     uint64_t start_ns, start_cpu_ns, last_ns;

@@ -85,7 +85,7 @@ static void take_spool(void *context, pid_t pid, struct spool spool)
         if (old->spool.header->start_ticks == spool.header->start_ticks)
             cpu_before_ns = finish_at(images, i, RAW_PROCESS_REPLACED, spool.header->start_ns);
         else
-            finish_at(images, i, image_ending(old, RAW_PROCESS_KILLED), 0);
+            finish_at(images, i, image_ending(old, RAW_PROCESS_KILLED), old->alive_ns);
         break;
     }
     struct image *image = image_create(&images->context, pid, spool, cpu_before_ns, &inherited);
@@ -109,15 +109,18 @@ static void finish_dead(struct images *images, size_t index, uint64_t end_ns)
                     "one, or one that was killed as it started.",
                     image->name);
     /* Only the first process's end is seen as it happens. */
-    finish_at(images, index, ending, image->pid == images->first_pid ? end_ns : 0);
+    finish_at(images, index, ending, image->pid == images->first_pid ? end_ns : image->alive_ns);
 }
 
 /* A process found dead has sent all its spools, so whether its last exec was followed is known
  * once they have been received. */
 static void sweep(struct images *images, uint64_t end_ns)
 {
-    vector_for_each (image, &images->live)
+    vector_for_each (image, &images->live) {
         (*image)->dead = has_died(*image);
+        if (!(*image)->dead)
+            (*image)->alive_ns = end_ns;
+    }
     intake_receive(&images->intake, take_spool, images);
     for (size_t i = images->live.count; i-- > 0;) {
         if (images->live.items[i]->dead)

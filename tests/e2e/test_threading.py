@@ -267,3 +267,11 @@ def test_a_deadlocked_program_shows_where_each_thread_stands(sonde, waits, progr
         row = only_wait(report, function)
         assert (row["Sync Object"], row["Wait Count"]) == (name, 1)
         assert 0.9 <= row["Wait Time"] <= result.metric("Elapsed Time")
+
+
+def test_a_deadlock_keeps_its_waits_when_a_wrapper_kills_it(sonde, waits):
+    result = sonde.collect("timeout", "-s", "KILL", "--foreground", 2.2, waits, "deadlock",
+                           status=137)
+    for function in "lock_forwards", "lock_backwards":
+        row = only_wait(result.report("waits"), function)
+        assert 1 <= row["Wait Time"] <= result.metric("Elapsed Time")
