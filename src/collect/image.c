@@ -210,6 +210,8 @@ static void note_troubles(const struct image *image)
                               "one, so its calls are timed and counted, but their bytes are not",
         [SPOOL_MISSING_MPI] = "found an MPI call that only sonde defines, and the call failed. "
                               "Collect `hotspots`, which defines none",
+        [SPOOL_SPAWNED_MPI] = "called MPI_Comm_spawn. Spawned processes are not measured, unless "
+                              "`sonde collect` stands before the launcher",
         [SPOOL_STACKS_FULL] = "had more distinct call stacks than fit, and the rest show as "
                               "[Other]. Use a longer -interval, or raise `ulimit -f` and `-v`",
     };

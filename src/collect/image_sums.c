@@ -59,6 +59,18 @@ static struct spool_stand read_stand(const volatile struct spool_post *post)
     return stand.since_ns == post->stand.since_ns ? stand : (struct spool_stand){0};
 }
 
+/* Without a stack unless the thread has long been waiting in a loop of polls, and still is. */
+static struct spool_stand read_polling(const struct image *image,
+                                       const volatile struct spool_post *post, uint64_t now_ns)
+{
+    struct spool_polling polling = post->polling;
+    bool polls = polling.stack && !image->spool.header->ending &&
+                 polling.since_ns >= image->start_ns &&
+                 polling.since_ns + STANDING_MIN_NS <= MIN(polling.seen_ns, now_ns) &&
+                 polling.seen_ns + STANDING_MIN_NS > now_ns;
+    return polls ? (struct spool_stand){polling.since_ns, polling.stack} : (struct spool_stand){0};
+}
+
 /* Read after the rows, so that a call which ends meanwhile is missed for now, not counted twice. */
 static void read_post(struct image *image, size_t number, uint64_t now_ns, bool last)
 {
@@ -74,6 +86,10 @@ static void read_post(struct image *image, size_t number, uint64_t now_ns, bool 
         counted->values[RAW_SUM_TIME_NS] += now_ns - stand.since_ns;
     if (!stands || !stand.stack || (!last && now_ns - stand.since_ns < STANDING_MIN_NS))
         stand = (struct spool_stand){0};
+    /* The loop says more than the poll or the nap that the thread is in just now. */
+    struct spool_stand loop = read_polling(image, post, now_ns);
+    if (loop.stack)
+        stand = loop;
 
     struct image_row *row = &image->rows.items[number];
     if (stand.since_ns == row->standing_since_ns)

@@ -64,6 +64,7 @@ enum spool_trouble {
     SPOOL_ROWS_FULL,     /* calls whose sums did not fit */
     SPOOL_UNKNOWN_MPI,   /* kinds of call whose bytes could not be counted */
     SPOOL_MISSING_MPI,   /* calls that no loaded library defines */
+    SPOOL_SPAWNED_MPI,   /* calls that had the launcher start more processes */
     SPOOL_TROUBLE_COUNT,
 };
 
@@ -138,10 +139,18 @@ struct spool_stand {
 
 #define SPOOL_POST_FAMILY UINT32_MAX
 
+/* A loop in which a thread only waits, by calls that return at once. Its row already has the time.
+ * The thread may leave the loop unnoticed, so this holds only while `seen_ns` is recent. */
+struct spool_polling {
+    uint64_t since_ns, seen_ns; /* the first is 0 once another call has been made */
+    uint32_t stack;             /* 0 until the loop has proved to be waiting */
+};
+
 /* Takes the place of one row for each thread that probes have met. */
 struct spool_post {
     uint32_t family, thread;
     struct spool_stand stand;
+    struct spool_polling polling;
 };
 
 /* One writer at a time appends records to a block. The collector frees a block that is closed and

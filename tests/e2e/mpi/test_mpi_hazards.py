@@ -7,7 +7,8 @@ import signal
 import pytest
 
 from harness.mpi import OPENMPI
-from harness.process import wait_until
+from harness.namespaces import isolated
+from harness.process import require, wait_until
 
 
 @pytest.fixture
@@ -133,3 +134,27 @@ def test_a_job_that_ends_well_shows_no_stands(sonde, programs):
     result = OPENMPI.collect(sonde, 2, OPENMPI.build(programs, "mpi/scenarios.c"), "ring")
     assert not stands(result)
     assert "stood" not in result.notes
+
+
+@pytest.mark.parametrize("way", ["hang", "doze"])
+def test_a_rank_that_hangs_polling_stands_in_the_poll_even_once_killed(sonde, programs, mpi, way):
+    job = mpi.start(sonde, "hung", 1, mpi.build(programs, "mpi/polls.c"), way)
+    pid = int(job.await_line("ready"))
+    result = sonde.open("hung", check=False)
+    line = programs.line_of("mpi/polls.c", "/* for ever */")
+    place = f"in MPI_Test (hang at polls.c:{line})"
+    wait_until(lambda: stands(result).get("[0]", "").startswith(place), "the rank to stand")
+    os.kill(pid, signal.SIGKILL)
+    job.wait(strays=True)
+    job.await_all()
+    assert stands(result)["[0]"].startswith(place)
+
+
+def test_a_job_that_spawns_says_that_the_new_processes_are_missing(sonde, programs):
+    # Open MPI reaches another world only by TCP, so the job gets a network of its own.
+    command = OPENMPI.collect_command(sonde, "spawned", 1, OPENMPI.build(programs, "mpi/spawn.c"))
+    sonde.shell.env.update(OMPI_MCA_btl="self,tcp", OMPI_MCA_btl_tcp_if_include="lo",
+                           OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+    network = isolated(f"{require('ip', 'iproute2')} link set lo up", "--net")
+    sonde.shell.run(*network, *command, privileged=True)
+    assert "Spawned processes are not measured" in sonde.open("spawned").notes

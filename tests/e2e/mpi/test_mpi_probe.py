@@ -112,15 +112,17 @@ def test_large_counts_partitions_and_persistent_collectives(sonde, library, corn
     assert messages(result)[0, 1] == (3, 12 + 32 + 7)
 
 
-def test_polls_are_all_counted_and_get_no_time_from_between_them(sonde, programs, mpi):
+def test_polls_are_all_counted_and_get_the_time_of_waiting_but_not_of_work(sonde, programs, mpi):
     result = mpi.collect(sonde, 1, mpi.build(programs, "mpi/polls.c"))
     told = {name: (int(count), float(seconds))
             for name, count, seconds in map(str.split, result.outcome.stdout.splitlines())}
     report = result.report("mpi", "-group-by", "function", "-filter", "mpi-call=MPI_Test")
     assert report.by("Function", "Calls") == {name: count for name, (count, _) in told.items()}
     times = report.by("Function", "Time")
-    # The rest of the loop's time is the probe's own.
-    assert 0.3 * told["tight"][1] <= times["tight"] <= told["tight"][1] + 0.001
+    for loop in "tight", "naps":
+        assert 0.9 * told[loop][1] <= times[loop] <= told[loop][1] + 0.001
+    assert 0 < times["overlap"] < 0.5 * told["overlap"][1]
+    assert "stood" not in result.notes
     assert 0 < times["bursts"] <= told["bursts"][1] + 0.001
 
 

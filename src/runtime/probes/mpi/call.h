@@ -154,8 +154,14 @@ MPI_INLINE void mpi_sum_call(const struct mpi_call *call, uint64_t duration_ns)
     call->origin.row->values[RAW_SUM_COUNT]++;
 }
 
+MPI_INLINE void mpi_leave_poll_loop(struct probe_thread *thread)
+{
+    thread->post->polling.stack = 0;
+    thread->post->polling.since_ns = 0;
+}
+
 /* Forwards the call, and adds it and its time to its row. */
-MPI_INLINE int mpi_invoke(struct mpi_call *call)
+MPI_INLINE int mpi_invoke_timed(struct mpi_call *call)
 {
     uint64_t start_ns = call->start_ns = probe_now_ns(call->origin.thread);
     int result = mpi_forward_standing(call, start_ns);
@@ -163,4 +169,11 @@ MPI_INLINE int mpi_invoke(struct mpi_call *call)
     call->duration_ns = end_ns > start_ns ? end_ns - start_ns : 0;
     mpi_sum_call(call, call->duration_ns);
     return result;
+}
+
+/* The same for any call but a poll: it ends the loop of polls that the thread was in. */
+MPI_INLINE int mpi_invoke(struct mpi_call *call)
+{
+    mpi_leave_poll_loop(call->origin.thread);
+    return mpi_invoke_timed(call);
 }

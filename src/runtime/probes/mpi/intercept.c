@@ -64,6 +64,14 @@ int mpi_abort(struct mpi_call *call)
     return result;
 }
 
+int mpi_spawn(struct mpi_call *call)
+{
+    int result = mpi_invoke(call);
+    if (result == MPI_DONE)
+        probe_count_trouble(SPOOL_SPAWNED_MPI);
+    return result;
+}
+
 int mpi_poll(struct mpi_call *call)
 {
     return mpi_invoke_poll(call);

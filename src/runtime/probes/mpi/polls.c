@@ -1,6 +1,7 @@
 #include "runtime/probes/mpi/polls.h"
 
 #include "base/macros.h"
+#include "runtime/probes/mpi/poll_loops.h"
 
 enum {
     /* From the end of one poll to that of the next. For slower ones, the clock costs little. */
@@ -19,7 +20,9 @@ __thread struct mpi_poll_run mpi_poll_runs[MPI_POLL_RUNS];
 static void settle(struct mpi_poll_run *run, struct spool_row *row, uint64_t now_ns)
 {
     uint64_t span_ns = now_ns > run->timed_end_ns ? now_ns - run->timed_end_ns : 0;
-    row->values[RAW_SUM_TIME_NS] += MIN((uint64_t)run->skipped * run->typical_ns, span_ns);
+    uint64_t time_ns = MIN((uint64_t)run->skipped * run->typical_ns, span_ns);
+    row->values[RAW_SUM_TIME_NS] += time_ns;
+    mpi_loop_add_skipped(run->skipped, time_ns);
     if (span_ns > SURPRISE_NS)
         run->exact_until_ns = now_ns + CAUTION_FACTOR * span_ns;
     run->skipped = run->skips_left = 0;
@@ -29,14 +32,16 @@ void mpi_end_poll_run(struct mpi_call *call, struct mpi_poll_run *run)
 {
     uint64_t now_ns = probe_now_ns(call->origin.thread);
     settle(run, call->origin.row, now_ns);
-    run->timed_end_ns = now_ns;
+    run->timed_end_ns = call->start_ns = now_ns;
+    mpi_loop_add_timed(call, 0, false);
 }
 
 int mpi_time_poll(struct mpi_call *call, struct mpi_poll_run *run)
 {
     if (run->row != call->origin.row)
         *run = (struct mpi_poll_run){call->origin.row};
-    int result = mpi_invoke(call);
+    uint32_t stack = call->site->inside;
+    int result = mpi_invoke_timed(call);
     uint64_t end_ns = call->start_ns + call->duration_ns;
     bool fruitless = mpi_poll_found_nothing(call, result);
     bool close = end_ns - run->timed_end_ns < (run->skipped + 1U) * (uint64_t)CLOSE_NS;
@@ -44,6 +49,7 @@ int mpi_time_poll(struct mpi_call *call, struct mpi_poll_run *run)
         run->typical_ns = (uint16_t)call->duration_ns;
     if (run->skipped)
         settle(run, call->origin.row, call->start_ns);
+    mpi_loop_add_timed(call, stack, fruitless);
     run->timed_end_ns = end_ns;
     run->close_count = close ? MIN(run->close_count + 1, CLOSE_COUNT_TO_SKIP) : 0;
     if (fruitless && run->close_count == CLOSE_COUNT_TO_SKIP && end_ns >= run->exact_until_ns)

@@ -5,7 +5,7 @@
 #include "runtime/probes/mpi/call.h"
 
 /* intercept.c: calls that move no data. Those of the second and third shape are overhead. */
-mpi_shape mpi_timed, mpi_overhead, mpi_session, mpi_abort, mpi_poll, mpi_free_group;
+mpi_shape mpi_timed, mpi_overhead, mpi_session, mpi_abort, mpi_spawn, mpi_poll, mpi_free_group;
 /* For calls that move data in a library whose ABI is unknown. */
 mpi_shape mpi_unsized;
 
