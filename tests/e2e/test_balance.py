@@ -104,6 +104,7 @@ def test_waiting_in_finalize_is_imbalance_and_not_communication(sonde, programs)
     assert_balance(result)
     assert result.metric("MPI Time") == 0
     assert result.metric("Communication Efficiency") == pytest.approx(100)
+    assert digest_of(result.outcome.stderr)[1].startswith("Its ranks idle ")
 
 
 def test_a_hybrid_run_has_an_mpi_and_an_openmp_factor(sonde, programs):

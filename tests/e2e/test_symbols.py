@@ -76,6 +76,14 @@ def test_without_debug_data_there_are_names_and_a_note(sonde, build):
     assert re.search(r"app \(.*Compile it with -g", result.notes)
 
 
+def test_the_digest_names_one_of_several_modules_without_debug_data(sonde, shell, build):
+    shell.run("mv", build("-g0 -Wl,--build-id=0x0123456789abcdef"), "other")
+    build("-g0")
+    result = sonde.collect("sh", "-c", "./app; ./other", options=FAST)
+    assert result.notes.count("no debug data") == 2
+    assert result.outcome.stderr.count("% of CPU Time): ") == 1
+
+
 def test_missing_dwo_files_are_noted(sonde, shell, build):
     program = build("-g -gsplit-dwarf")
     next(shell.directory.glob("*.dwo")).unlink()
@@ -151,6 +159,13 @@ def test_stripped_code_never_takes_a_neighbours_name(sonde, shell, library, user
 def test_a_stub_is_named_after_its_target(sonde, library, user):
     result = sonde.collect(user, "stub", options=FAST, env={"LD_LIBRARY_PATH": str(library.parent)})
     assert "nothing@plt" in result.functions()
+
+
+def test_samples_in_a_stub_do_not_mean_that_debug_data_is_missing(sonde, programs):
+    program = programs.build("symbols/only_stub.c", flags="-O2 -g -fno-pie -no-pie")
+    result = sonde.collect(program, options=FAST)
+    assert "strcmp@plt" in result.functions()
+    assert "only_stub (" not in result.notes
 
 
 def test_the_vdso_has_names(sonde, library, user):
