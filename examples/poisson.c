@@ -2,8 +2,13 @@
  *
  * Solves Poisson's equation in a cube by conjugate gradients, preconditioned with a symmetric
  * Gauss-Seidel sweep, on a 27-point stencil stored as a sparse matrix. The exact solution is 1
- * everywhere. Nothing here knows about the profiler. */
+ * everywhere. Nothing here knows about the profiler.
+ *
+ * Every loop of the solver runs on all OpenMP threads but the sweep, in which each row needs the
+ * one before it. With -DBLOCKS, each thread sweeps a block of rows as if the others were not there.
+ */
 #include <math.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -57,6 +62,7 @@ static struct matrix assemble(int side)
 
 static void multiply(const struct matrix *matrix, const double *x, double *product)
 {
+#pragma omp parallel for
     for (int row = 0; row < matrix->row_count; row++) {
         double sum = 0;
         for (int i = matrix->row_starts[row]; i < matrix->row_starts[row + 1]; i++)
@@ -65,26 +71,45 @@ static void multiply(const struct matrix *matrix, const double *x, double *produ
     }
 }
 
-static void relax_row(const struct matrix *matrix, int row, const double *right, double *x)
+/* From `first` to before `end`. */
+struct block {
+    int first, end;
+};
+
+static void relax_row(const struct matrix *matrix, struct block block, int row, const double *right,
+                      double *x)
 {
     double rest = right[row];
-    for (int i = matrix->row_starts[row]; i < matrix->row_starts[row + 1]; i++)
-        rest -= matrix->values[i] * x[matrix->columns[i]];
+    for (int i = matrix->row_starts[row]; i < matrix->row_starts[row + 1]; i++) {
+        int column = matrix->columns[i];
+        if (column >= block.first && column < block.end)
+            rest -= matrix->values[i] * x[column];
+    }
     x[row] += rest / diagonal;
 }
 
 static void precondition(const struct matrix *matrix, const double *residual, double *smoothed)
 {
     memset(smoothed, 0, (size_t)matrix->row_count * sizeof *smoothed);
-    for (int row = 0; row < matrix->row_count; row++)
-        relax_row(matrix, row, residual, smoothed);
-    for (int row = matrix->row_count - 1; row >= 0; row--)
-        relax_row(matrix, row, residual, smoothed);
+#ifdef BLOCKS
+#pragma omp parallel
+#endif
+    {
+        long rows = matrix->row_count;
+        int thread = omp_get_thread_num();
+        int threads = omp_get_num_threads();
+        struct block block = {(int)(rows * thread / threads), (int)(rows * (thread + 1) / threads)};
+        for (int row = block.first; row < block.end; row++)
+            relax_row(matrix, block, row, residual, smoothed);
+        for (int row = block.end - 1; row >= block.first; row--)
+            relax_row(matrix, block, row, residual, smoothed);
+    }
 }
 
 static double dot(int count, const double *x, const double *y)
 {
     double sum = 0;
+#pragma omp parallel for reduction(+ : sum)
     for (int i = 0; i < count; i++)
         sum += x[i] * y[i];
     return sum;
@@ -93,6 +118,7 @@ static double dot(int count, const double *x, const double *y)
 /* result = x + factor * y */
 static void add_scaled(int count, const double *x, double factor, const double *y, double *result)
 {
+#pragma omp parallel for
     for (int i = 0; i < count; i++)
         result[i] = x[i] + factor * y[i];
 }

@@ -229,7 +229,13 @@ def test_a_broken_installation_is_named_and_loses_no_run(sonde, shell, spin):
     assert "BROKEN" in shell.run(prefix / "bin/sonde", "doctor", status=1).stdout
 
 
-def test_the_demo_program_converges_and_shows_its_inlined_kernel(sonde, programs):
+@pytest.mark.parametrize("flags", ["", "-DBLOCKS"])
+def test_the_demo_program_converges_and_its_sweep_is_serial_until_mended(sonde, programs, flags):
     source = copy_readable(REPOSITORY / "examples", sonde.shell.directory / "examples")
-    result = sonde.collect(programs.build(source / "poisson.c", libraries="-lm"), 40)
+    program = programs.build(source / "poisson.c", flags=f"-O2 -g -fopenmp {flags}",
+                             libraries="-lm")
+    sonde.analysis = "hpc-performance"
+    result = sonde.collect(program, env={"OMP_NUM_THREADS": "2", "OMP_WAIT_POLICY": "passive"})
     assert next(iter(result.functions())) == "relax_row"
+    places = {row["Rule"]: row["Where"] for row in result.report("advice").rows}
+    assert places.get("serial-time", "").startswith("relax_row at") == (not flags), result.outcome
