@@ -275,3 +275,9 @@ def test_a_deadlock_keeps_its_waits_when_a_wrapper_kills_it(sonde, waits):
     for function in "lock_forwards", "lock_backwards":
         row = only_wait(result.report("waits"), function)
         assert 1 <= row["Wait Time"] <= result.metric("Elapsed Time")
+
+
+def test_our_attempt_on_a_lock_shows_as_the_programs_call(sonde, waits):
+    stacks = [stack for stack, _ in sonde.collect(waits, "hot_lock").stacks()]
+    assert not any("trylock" in function for stack in stacks for function in stack)
+    assert any(stack[-2:] == ("lock_often", "pthread_mutex_lock") for stack in map(tuple, stacks))

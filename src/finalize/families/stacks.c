@@ -1,5 +1,7 @@
 /* A stream's modules and stacks. A stack enters the run's table only when something lies on it. */
+#include "base/text.h"
 #include "finalize/import.h"
+#include "raw/spool.h"
 #include "raw/sums.h"
 
 /* One name for the code of each library that we load into the program. */
@@ -17,7 +19,9 @@ struct node {
      * stack that this frame's callees hang under, plus 1; or 0 until it is needed. */
     uint32_t paths[ENDING_COUNT];
     bool ours, sampled;
-    bool lost_root; /* valid with any path */
+    /* Valid with any path. */
+    bool lost_root;
+    bool for_probe; /* in the C library, on a probe's behalf */
 };
 
 /* Stacks with consecutive numbers. There is one, unless a record was lost. */
@@ -154,6 +158,47 @@ static uint32_t root_of(struct paths *paths, enum raw_stack_ending ending, bool 
                         ending == RAW_STACK_CUT ? PATHS_INCOMPLETE_STACK : PATHS_STACK_TOO_DEEP);
 }
 
+static bool module_starts_with(const struct paths *paths, const struct node *node,
+                               const char *start)
+{
+    return node->module < paths->store->modules.count &&
+           text_starts_with(paths->store->modules.items[node->module].name, start);
+}
+
+/* The runtime's own library is no probe: most of its calls pass on those of the program. */
+static bool runs_for_probe(const struct paths *paths, const struct node *node,
+                           const struct node *caller)
+{
+    if (!caller || !(caller->ours || caller->for_probe) ||
+        module_starts_with(paths, caller, SPOOL_LIBRARY_PREFIX "runtime"))
+        return false;
+    static const char *const c_library[] = {"libc.so", "libc-2.", "libpthread", "[vdso]",
+                                            "linux-vdso"};
+    for (size_t i = 0; i < LENGTH(c_library); i++) {
+        if (module_starts_with(paths, node, c_library[i]))
+            return true;
+    }
+    return false;
+}
+
+/* A wrapper's attempt to take a lock is the work of the call that it wraps. All else is overhead.
+ */
+static struct paths_place place_for_probe(struct paths *paths, const struct node *node,
+                                          const struct node *probe)
+{
+    static const char *const wrappers[] = {"pthread_", "sem_", "mtx_"};
+    if (module_starts_with(paths, probe, SPOOL_LIBRARY_PREFIX "sync")) {
+        struct symbols_frames frames =
+            symbols_locate(paths->symbols, probe->module - 1, probe->address);
+        const char *name = frames.items[frames.count - 1].function->name;
+        for (size_t i = 0; i < LENGTH(wrappers); i++) {
+            if (text_starts_with(name, wrappers[i]))
+                return paths_label(paths, name, node->module, STORE_EFFECTIVE);
+        }
+    }
+    return paths_label(paths, OWN_CODE, probe->module, STORE_OVERHEAD);
+}
+
 /* Finds the paths of a node and of its callers, with our own frames left out. */
 static void resolve(struct stacks *stacks, struct paths *paths, struct node *node,
                     enum raw_stack_ending ending)
@@ -167,8 +212,12 @@ static void resolve(struct stacks *stacks, struct paths *paths, struct node *nod
     bool lost_root = node ? node->lost_root : number != 0;
     uint32_t path = node ? node->paths[ending] - 1 : root_of(paths, ending, lost_root);
     while (stacks->pending.count) {
+        const struct node *caller = node;
         node = stacks->pending.items[--stacks->pending.count];
-        if (!node->ours)
+        node->for_probe = runs_for_probe(paths, node, caller);
+        if (caller && caller->ours && node->for_probe)
+            path = paths_stack(paths, path, place_for_probe(paths, node, caller));
+        else if (!node->ours && !node->for_probe)
             path = paths_stack(paths, path, place_of(node));
         node->paths[ending] = path + 1;
         node->lost_root = lost_root;

@@ -242,6 +242,21 @@ static void one_cpu(void)
     run_threads(3, compete, 0);
 }
 
-SCENARIOS(SCENARIO(two_paths), SCENARIO(long_wait), SCENARIO(heap), SCENARIO(forked),
-          SCENARIO(two_holders), SCENARIO(crowd), SCENARIO(uncontended), SCENARIO(timeout),
-          SCENARIO(deadlock), SCENARIO(phases), SCENARIO(one_cpu))
+static void *lock_often(void *unused)
+{
+    static pthread_mutex_t free_lock = PTHREAD_MUTEX_INITIALIZER;
+    for (int i = 0; i < 20000000; i++) {
+        pthread_mutex_lock(&free_lock);
+        pthread_mutex_unlock(&free_lock);
+    }
+    return unused;
+}
+
+static void hot_lock(void)
+{
+    run_threads(1, lock_often, 0);
+}
+
+SCENARIOS(SCENARIO(hot_lock), SCENARIO(two_paths), SCENARIO(long_wait), SCENARIO(heap),
+          SCENARIO(forked), SCENARIO(two_holders), SCENARIO(crowd), SCENARIO(uncontended),
+          SCENARIO(timeout), SCENARIO(deadlock), SCENARIO(phases), SCENARIO(one_cpu))
