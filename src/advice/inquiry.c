@@ -16,23 +16,34 @@ struct line {
     double excess_s;
 };
 
-static void contrast_add(struct advice_contrast *sum, struct advice_contrast added, double factor)
+static void contrast_add(struct advice_contrast *sum, struct advice_contrast added)
 {
-    sum->late_s += factor * added.late_s;
-    sum->others_s += factor * added.others_s;
+    sum->late_s += added.late_s;
+    sum->others_s += added.others_s;
+}
+
+bool advice_inquiry_counts(const struct advice_inquiry *inquiry, uint32_t stack)
+{
+    return inquiry->store->stacks.items[stack].time_kind == STORE_EFFECTIVE &&
+           (!inquiry->stacks || inquiry->stacks[stack]);
+}
+
+void advice_inquiry_add(struct advice_inquiry *inquiry, uint32_t stack, struct advice_contrast time)
+{
+    contrast_add(&inquiry->of_path[inquiry->paths.of_stack[stack]], time);
+    contrast_add(&inquiry->total, time);
 }
 
 static void add_facts(void *context, const struct store_fact *facts, size_t count)
 {
     struct advice_inquiry *inquiry = context;
     for (const struct store_fact *fact = facts; fact < facts + count; fact++) {
-        if (inquiry->store->stacks.items[fact->stack].time_kind != STORE_EFFECTIVE ||
-            (inquiry->stacks && !inquiry->stacks[fact->stack]))
+        if (!advice_inquiry_counts(inquiry, fact->stack))
             continue;
         double seconds = (double)fact->values[STORE_CPU_NS] / 1e9;
-        contrast_add(&inquiry->of_path[inquiry->paths.of_stack[fact->stack]], inquiry->weight,
-                     seconds);
-        contrast_add(&inquiry->total, inquiry->weight, seconds);
+        advice_inquiry_add(inquiry, fact->stack,
+                           (struct advice_contrast){seconds * inquiry->weight.late_s,
+                                                    seconds * inquiry->weight.others_s});
     }
 }
 
@@ -79,7 +90,7 @@ static struct suspect *gather_suspects(const struct advice_inquiry *inquiry)
             if (suspect->last_path == path)
                 continue;
             suspect->last_path = path;
-            contrast_add(&suspect->time, time, 1);
+            contrast_add(&suspect->time, time);
             suspect->depth = MAX(suspect->depth, depths[step]);
             suspect->is_code = steps[step].location->module;
             suspect->has_lines |= steps[step].frame->line > 0;

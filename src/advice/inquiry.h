@@ -22,6 +22,11 @@ struct advice_inquiry {
 void advice_inquiry_init(struct advice_inquiry *inquiry, const struct store *store);
 void advice_inquiry_deinit(struct advice_inquiry *inquiry);
 
+/* Whether time on this stack belongs in the inquiry, and a way to add such time. */
+bool advice_inquiry_counts(const struct advice_inquiry *inquiry, uint32_t stack);
+void advice_inquiry_add(struct advice_inquiry *inquiry, uint32_t stack,
+                        struct advice_contrast time);
+
 /* Add the CPU time of the whole run, or of one thread, to each side with its weight. */
 int advice_inquiry_add_run(struct advice_inquiry *inquiry, struct advice_contrast weight,
                            struct error *error);

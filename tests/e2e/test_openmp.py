@@ -96,6 +96,29 @@ def test_each_loss_is_blamed_on_its_function_and_line(sonde, programs, toolchain
     assert places.get(rule) == f"{prefix}{function} at {source}:{line}", result.outcome
 
 
+def advice_on(sonde, programs, scenario, rule):
+    result = sonde.collect(build(programs, "faults.c", "gcc"), scenario, env=PASSIVE)
+    rows = [row for row in result.report("advice").rows if row["Rule"] == rule]
+    assert len(rows) == 1, result.outcome
+    return rows[0]
+
+
+def test_work_that_threads_do_alone_in_turns_is_named(sonde, programs):
+    row = advice_on(sonde, programs, "turns", "openmp-imbalance")
+    assert row["Where"].startswith("set_up at faults.c:")
+    assert row["Action"].startswith("Share this work evenly")
+
+
+def test_an_ordered_section_is_lock_contention(sonde, programs):
+    row = advice_on(sonde, programs, "in_order", "lock-contention")
+    assert "ordered section" in row["Finding"] and "ordered section" in row["Action"]
+
+
+@pytest.mark.extended  # on a busy machine, the wait for a CPU explains it all
+def test_tiny_regions_are_told_to_merge(sonde, programs):
+    assert "Merge" in advice_on(sonde, programs, "tiny", "openmp-imbalance")["Action"]
+
+
 def test_a_worker_has_the_stacks_of_its_master(planted):
     paths = {stack for stack, _ in planted.stacks() if stack[-1] == planted.prefix + "smooth"}
     (path,) = paths

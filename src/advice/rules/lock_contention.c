@@ -7,7 +7,8 @@
 static bool is_lock(const char *kind)
 {
     return text_ends_with(kind, "Mutex") || text_ends_with(kind, "Lock") ||
-           text_ends_with(kind, "Critical");
+           text_ends_with(kind, "Critical") || text_ends_with(kind, "Ordered") ||
+           text_ends_with(kind, "Atomic");
 }
 
 /* One thread's life. */
@@ -114,11 +115,28 @@ static int find_gain(const struct store *store, uint64_t *gain_ns, struct error 
 
 static const char *action_for(const char *kind)
 {
+    if (text_ends_with(kind, "Ordered"))
+        return "Move work out of the ordered section, or keep the results and put them in order "
+               "after the loop.";
+    if (text_ends_with(kind, "Atomic"))
+        return "Replace the atomic update with a reduction, or make it less often.";
     if (text_starts_with(kind, "OpenMP"))
         return "Move work out of the locked section, or replace it with a reduction or an atomic "
                "update.";
     return "Move work out of the locked section, or give each thread its own data and merge it at "
            "the end.";
+}
+
+/* `object` is a variable's name, a phrase such as "created at FILE:LINE", or empty. */
+static const char *lock_in_sentence(const char *kind, const char *object, struct arena *arena)
+{
+    if (text_ends_with(kind, "Ordered"))
+        return "an ordered section";
+    if (text_ends_with(kind, "Atomic"))
+        return "an atomic update";
+    if (!*object)
+        return "a lock";
+    return arena_format(arena, strchr(object, ' ') ? "the lock %s" : "the lock `%s`", object);
 }
 
 /* `worst` is the costliest lock with its chief holder. */
@@ -127,14 +145,15 @@ static void add_finding(const struct advice_case *run, const struct query_sum *w
 {
     const struct query_point *point = &worst->point;
     struct arena *arena = run->arena;
-    const char *object = query_by_sync_object.keys[0]->read(point, arena).text;
-    object = !*object              ? "a lock"
-             : strchr(object, ' ') ? arena_format(arena, "the lock %s", object)
-                                   : object;
+    const char *kind = query_wait_kind(run->store, point->keys);
+    const char *object =
+        lock_in_sentence(kind, query_by_sync_object.keys[0]->read(point, arena).text, arena);
     const struct store_frame *holder =
         query_user_frame(run->store, (uint32_t)point->keys[STORE_WAIT_CAUSE]);
-    bool is_code = holder && run->store->functions.items[holder->function].module;
-    const char *held = is_code ? arena_format(arena, " while %s held it",
+    /* An ordered section has no holder: its cause is the region. */
+    bool is_code = holder && !text_ends_with(kind, "Ordered") &&
+                   run->store->functions.items[holder->function].module;
+    const char *held = is_code ? arena_format(arena, " while `%s` held it",
                                               run->store->functions.items[holder->function].name)
                                : "";
     advice_add(run, (struct advice_finding){
@@ -144,7 +163,7 @@ static void add_finding(const struct advice_case *run, const struct query_sum *w
                             advice_seconds(arena, (double)locks_ns / 1e9),
                             100 * (double)worst->values.of[QUERY_WAIT_TIME] / (double)locks_ns,
                             object, held),
-                        .action = action_for(query_wait_kind(run->store, point->keys)),
+                        .action = action_for(kind),
                         .place = advice_place_of_frame(is_code ? holder : point->frame),
                         .gain_s = (double)gain_ns / 1e9,
                     });

@@ -1,14 +1,19 @@
 /* Some threads of a team reach its barriers long before the others. */
-#include "advice/inquiry.h"
+#include "advice/lone_work.h"
 #include "base/memory.h"
 #include "query/openmp.h"
+#include "query/waits.h"
 
 enum {
     FINDINGS_MAX = 3
 };
 
-/* In a region shorter than this, the waits are the cost of the barrier itself. */
+/* With less work than this for a thread, what a region loses is the cost of opening and closing it.
+ */
 static const double SHORT_REGION_S = 20e-6;
+
+/* Code runs alone if less than this share of the other threads computes meanwhile. */
+static const double ALONE_SHARE = 0.5;
 
 /* One thread's part in one region. */
 struct member {
@@ -87,83 +92,216 @@ static struct advice_place place_of_region(const struct query_point *region)
                   : advice_place_of_frame(region->frame);
 }
 
-static void word(const struct advice_case *run, const struct query_sum *region,
-                 const struct advice_inquiry *inquiry, bool has_more_work,
-                 struct advice_finding *finding)
+/* One region under examination. */
+struct suspect {
+    const struct advice_case *run;
+    const struct query_sum *region;
+    struct team team;
+    bool *inside;       /* for each stack */
+    double lost_s;      /* of the run's elapsed time */
+    double explained_s; /* of that, by the code that the finding blames */
+    const char *name;
+    struct advice_finding finding;
+};
+
+static void suspect_deinit(struct suspect *suspect)
 {
-    struct arena *arena = run->arena;
-    const char *name = query_region_name(&region->point, arena);
+    team_deinit(&suspect->team);
+    free(suspect->inside);
+}
+
+static const char *name_in_sentence(const struct query_point *region, struct arena *arena)
+{
+    const char *name = query_region_name(region, arena);
     const char *at = strrchr(name, '@');
-    const char *where =
-        at && strchr(at, ':') ? arena_format(arena, "the region at %s", at + 1) : name;
-    double elapsed_s = seconds_of(&region->values, QUERY_REGION_ELAPSED);
-    double each_s = elapsed_s / (double)MAX(region->values.of[QUERY_REGION_INSTANCES], 1U);
-    finding->place = place_of_region(&region->point);
-    finding->cause = "threads wait for each other at barriers";
-    if (has_more_work) {
-        struct advice_contrast time;
-        struct advice_place culprit = advice_inquiry_blame(inquiry, &time);
-        finding->place = culprit.function ? culprit : finding->place;
-        finding->cause = "one thread has more work than the others";
-        finding->evidence = arena_format(
-            arena, "One thread computes for %s there, while the others average %s.",
-            advice_seconds(arena, time.late_s), advice_seconds(arena, MAX(time.others_s, 0)));
-    } else {
-        finding->evidence =
-            arena_format(arena, "Its threads wait for %s in all, in instances of %.3g ms.",
-                         advice_seconds(arena, seconds_of(&region->values, QUERY_REGION_IMBALANCE)),
-                         1e3 * each_s);
+    return at && strchr(at, ':') ? arena_format(arena, "the region at %s", at + 1) : name;
+}
+
+static bool is_short(const struct query_values *region)
+{
+    return seconds_of(region, QUERY_REGION_ELAPSED) - seconds_of(region, QUERY_REGION_GAIN) <
+           SHORT_REGION_S * (double)region->of[QUERY_REGION_INSTANCES];
+}
+
+/* What sharing an excess of work would save. */
+static double sharing_gain_s(const struct suspect *suspect, struct advice_contrast time)
+{
+    double size = (double)suspect->team.members.count;
+    return MIN(advice_excess_s(time) * (size - 1) / size, suspect->lost_s);
+}
+
+/* No runtime tells of every loop and its schedule, so no action presumes one. */
+static const char *sharing_action(const struct suspect *suspect, const char *work)
+{
+    struct arena *arena = suspect->run->arena;
+    if (suspect->region->values.of[QUERY_REGION_TASKS])
+        return arena_format(arena, "Split %s into more and smaller tasks in %s.", work,
+                            suspect->name);
+    return arena_format(arena, "Share %s evenly among the threads of %s.", work, suspect->name);
+}
+
+/* Each blame_ function words the finding if its cause explains half of the gain or more. */
+static int blame_one_thread(struct suspect *suspect, struct error *error)
+{
+    CLEANUP(advice_inquiry_deinit) struct advice_inquiry inquiry;
+    advice_inquiry_init(&inquiry, suspect->run->store);
+    inquiry.stacks = suspect->inside;
+    if (compare_members(&inquiry, &suspect->team, error) < 0)
+        return -1;
+    double gain_s = sharing_gain_s(suspect, inquiry.total);
+    bool is_noise = is_short(&suspect->region->values) && gain_s < suspect->lost_s / 2;
+    if (is_noise || gain_s <= suspect->finding.gain_s / 2)
+        return 0;
+
+    struct advice_finding *finding = &suspect->finding;
+    struct arena *arena = suspect->run->arena;
+    struct advice_contrast time;
+    struct advice_place culprit = advice_inquiry_blame(&inquiry, &time);
+    finding->place = culprit.function ? culprit : finding->place;
+    finding->gain_s = MAX(finding->gain_s, gain_s);
+    finding->cause = "one thread has more work than the others";
+    finding->evidence = arena_format(
+        arena, "One thread computes for %s there, while the others average %s.",
+        advice_seconds(arena, time.late_s), advice_seconds(arena, MAX(time.others_s, 0)));
+    finding->action = sharing_action(suspect, "this work");
+    suspect->explained_s = gain_s;
+    return 0;
+}
+
+struct long_waits {
+    const struct suspect *suspect;
+    uint64_t long_ns, all_ns;
+};
+
+static void add_waits(void *context, const struct store_fact *facts, size_t count)
+{
+    struct long_waits *waits = context;
+    const struct store *store = waits->suspect->run->store;
+    for (const struct store_fact *fact = facts; fact < facts + count; fact++) {
+        if (!waits->suspect->inside[fact->stack] ||
+            strcmp(query_wait_kind(store, fact->keys), "OpenMP Barrier") != 0)
+            continue;
+        uint64_t time_ns = fact->values[STORE_WAIT_NS];
+        waits->all_ns += time_ns;
+        if (time_ns >= fact->values[STORE_WAIT_COUNT] * store->run.interval_ns)
+            waits->long_ns += time_ns;
     }
-    if (!has_more_work && each_s < SHORT_REGION_S)
+}
+
+/* For work that falls now to one thread and now to another, as that of `omp single`. Totals by
+ * thread are the surer evidence, so this must explain much more than they do. */
+static int blame_lone_work(struct suspect *suspect, struct error *error)
+{
+    const struct store *store = suspect->run->store;
+    struct long_waits waits = {suspect};
+    if (store_scan(store, STORE_WAITS, STORE_BY_RUN, NULL, add_waits, &waits, error) < 0)
+        return -1;
+    if (waits.long_ns <= waits.all_ns / 2) /* the samples cannot tell what ran meanwhile */
+        return 0;
+
+    AUTO_FREE bool *threads = memory_alloc(store->threads.count, sizeof *threads);
+    vector_for_each (member, &suspect->team.members)
+        threads[member->thread] = true;
+    CLEANUP(advice_inquiry_deinit) struct advice_inquiry inquiry;
+    advice_inquiry_init(&inquiry, store);
+    inquiry.stacks = suspect->inside;
+    if (advice_inquiry_add_lone_work(&inquiry, threads, suspect->team.members.count, error) < 0)
+        return -1;
+    struct advice_contrast time;
+    struct advice_place culprit = advice_inquiry_blame(&inquiry, &time);
+    struct advice_finding *finding = &suspect->finding;
+    double gain_s = sharing_gain_s(suspect, time);
+    if (!culprit.function || time.others_s >= ALONE_SHARE * time.late_s ||
+        gain_s < finding->gain_s / 2 || gain_s < 1.5 * suspect->explained_s)
+        return 0;
+
+    struct arena *arena = suspect->run->arena;
+    finding->place = culprit;
+    finding->gain_s = MAX(finding->gain_s, gain_s);
+    finding->cause = "threads wait while one of them works";
+    finding->evidence = arena_format(
+        arena, "Of %s computed there, %s ran while the rest of the team was not at work.",
+        advice_seconds(arena, time.late_s), advice_seconds(arena, advice_excess_s(time)));
+    finding->action = sharing_action(suspect, "this work");
+    suspect->explained_s = gain_s;
+    return 0;
+}
+
+static void blame_region(struct suspect *suspect)
+{
+    const struct query_values *region = &suspect->region->values;
+    struct advice_finding *finding = &suspect->finding;
+    struct arena *arena = suspect->run->arena;
+    if (is_short(region)) {
+        finding->cause = "its parallel regions are too short";
+        finding->evidence = arena_format(
+            arena, "It opened %.0f times, with under %.0f microseconds of work for a thread.",
+            (double)region->of[QUERY_REGION_INSTANCES], 1e6 * SHORT_REGION_S);
         finding->action = "Merge these short regions, or give each more work.";
-    else if (region->values.of[QUERY_REGION_TASKS])
-        finding->action = arena_format(arena, "Make more and smaller tasks in %s.", where);
-    else
-        finding->action =
-            arena_format(arena, "Even out the work of %s, as with schedule(dynamic).", where);
+        return;
+    }
+    finding->cause = "threads wait for each other at barriers";
+    finding->evidence =
+        arena_format(arena, "Its threads wait for %s in all, and the region takes %s.",
+                     advice_seconds(arena, seconds_of(region, QUERY_REGION_IMBALANCE)),
+                     advice_seconds(arena, seconds_of(region, QUERY_REGION_ELAPSED)));
+    finding->action = sharing_action(suspect, "the work before each barrier");
 }
 
 /* Adds nothing for a team of one. */
 static int examine_region(const struct advice_case *run, const struct query_sum *region,
-                          const struct query_sums *parts, double gain_s, struct error *error)
+                          const struct query_sums *parts, double lost_s, struct error *error)
 {
-    CLEANUP(team_deinit) struct team team = {0};
-    find_team(run->store, parts, &region->point, &team);
-    if (team.members.count < 2)
+    CLEANUP(suspect_deinit) struct suspect suspect = {run, region, .lost_s = lost_s};
+    find_team(run->store, parts, &region->point, &suspect.team);
+    if (suspect.team.members.count < 2)
         return 0;
-    AUTO_FREE bool *inside = query_stacks_in_region(run->scope, &region->point, error);
-    CLEANUP(advice_inquiry_deinit) struct advice_inquiry inquiry;
-    advice_inquiry_init(&inquiry, run->store);
-    inquiry.stacks = inside;
-    if (!inside || compare_members(&inquiry, &team, error) < 0)
+    suspect.inside = query_stacks_in_region(run->scope, &region->point, error);
+    if (!suspect.inside)
         return -1;
-
+    suspect.name = name_in_sentence(&region->point, run->arena);
+    suspect.finding.place = place_of_region(&region->point);
     /* Lateness for want of a CPU is the placement's fault, and those rules claim it. */
-    double size = (double)team.members.count;
-    double work_gain_s = MIN(advice_excess_s(inquiry.total) * (size - 1) / size, gain_s);
-    struct advice_finding finding = {
-        .gain_s = MAX(work_gain_s, gain_s - most_preempted_s(run->store, &team))};
-    word(run, region, &inquiry, work_gain_s >= finding.gain_s / 2, &finding);
-    if (finding.gain_s > 0)
-        advice_add(run, finding);
+    suspect.finding.gain_s = MAX(lost_s - most_preempted_s(run->store, &suspect.team), 0);
+
+    if (blame_one_thread(&suspect, error) < 0 ||
+        (suspect.explained_s < 0.75 * lost_s && blame_lone_work(&suspect, error) < 0))
+        return -1;
+    if (suspect.explained_s <= 0)
+        blame_region(&suspect);
+    if (suspect.finding.gain_s > 0)
+        advice_add(run, suspect.finding);
     return 0;
 }
 
-static int most_imbalance_first(const void *first, const void *second)
+static int most_gain_first(const void *first, const void *second)
 {
-    uint64_t a = ((const struct query_sum *)first)->values.of[QUERY_REGION_IMBALANCE];
-    uint64_t b = ((const struct query_sum *)second)->values.of[QUERY_REGION_IMBALANCE];
+    uint64_t a = ((const struct query_sum *)first)->values.of[QUERY_REGION_GAIN];
+    uint64_t b = ((const struct query_sum *)second)->values.of[QUERY_REGION_GAIN];
     return (a < b) - (a > b);
 }
 
-/* The threads in the teams of all processes, which share the waits. */
-static int count_threads(const struct store *store, double *count, struct error *error)
+/* The processes that have teams, and the threads in those, which share the waits. */
+struct sharers {
+    double processes, threads;
+};
+
+static int count_sharers(const struct store *store, struct sharers *sharers, struct error *error)
 {
     CLEANUP(query_openmp_times_deinit) struct query_openmp_times times = {0};
     int status = query_openmp_times(store, &times, error);
-    vector_for_each (process, &times.processes)
-        *count += process->team_size;
+    vector_for_each (process, &times.processes) {
+        sharers->processes += process->parallel_ns != 0;
+        sharers->threads += process->team_size;
+    }
     return status;
+}
+
+/* A short region loses as much by its threads' late starts as at its barrier. */
+static double lost_s_of(const struct query_values *region, struct sharers sharers)
+{
+    return is_short(region) ? seconds_of(region, QUERY_REGION_GAIN) / sharers.processes
+                            : seconds_of(region, QUERY_REGION_IMBALANCE) / sharers.threads;
 }
 
 static int examine(const struct advice_case *run, struct error *error)
@@ -172,19 +310,20 @@ static int examine(const struct advice_case *run, struct error *error)
     CLEANUP(query_sums_deinit) struct query_sums parts = {0};
     struct query_groupings by_region = {{&query_by_region}, 1};
     struct query_groupings by_part = {{&query_by_region, &query_by_thread}, 2};
-    double thread_count = 0;
+    struct sharers sharers = {0};
     if (advice_sum(run, &query_openmp_family, by_region, &regions, error) < 0 ||
-        count_threads(run->store, &thread_count, error) < 0)
+        count_sharers(run->store, &sharers, error) < 0)
         return -1;
-    vector_sort(&regions.classes, most_imbalance_first);
-    for (size_t i = 0; thread_count > 0 && i < MIN(regions.classes.count, (size_t)FINDINGS_MAX);
+    vector_sort(&regions.classes, most_gain_first);
+    for (size_t i = 0; sharers.threads > 0 && i < MIN(regions.classes.count, (size_t)FINDINGS_MAX);
          i++) {
         const struct query_sum *region = &regions.classes.items[i];
-        double gain_s = seconds_of(&region->values, QUERY_REGION_IMBALANCE) / thread_count;
-        if (!advice_matters(run, gain_s))
-            break;
-        if ((!i && advice_sum(run, &query_openmp_family, by_part, &parts, error) < 0) ||
-            examine_region(run, region, &parts, gain_s, error) < 0)
+        double lost_s = lost_s_of(&region->values, sharers);
+        if (!advice_matters(run, lost_s))
+            continue;
+        if ((!parts.classes.count &&
+             advice_sum(run, &query_openmp_family, by_part, &parts, error) < 0) ||
+            examine_region(run, region, &parts, lost_s, error) < 0)
             return -1;
     }
     return 0;
