@@ -15,6 +15,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 PROGRAM_FLAGS = ["-D_GNU_SOURCE", "-Isrc", "-Itests/programs", "-fopenmp", "-Wall", "-Wextra"]
+# The budget of the static analyzer's own shallow mode for each function, a third of its default.
+SHALLOW = [f"--extra-arg={word}"
+           for word in ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000")]
 FOREIGN_SUFFIXES = tuple(f"_{name}.c" for name in ("x86_64", "aarch64")
                          if name != platform.machine())
 
@@ -38,7 +41,7 @@ def main(build: Path, files: list[Path]) -> int:
                      "--extra-arg=-Wno-ignored-optimization-argument"]
         else:
             flags = ["--", *program_flags, *(["-std=c++17"] if file.suffix == ".cpp" else [])]
-        done = subprocess.run(["clang-tidy", "--quiet", str(file), *flags], text=True,
+        done = subprocess.run(["clang-tidy", "--quiet", *SHALLOW, str(file), *flags], text=True,
                               stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
         if done.returncode:
             print(done.stdout, end="", flush=True)

@@ -271,7 +271,7 @@ const char *digest_verdict(struct digest *digest)
     for (size_t i = 0; !verdict; i++)
         verdict = judges[i](digest);
     verdict = add_unmeasured_waits(digest, verdict);
-    if (!digest->run->paused_ns || !digest->run->sample_count)
+    if (!digest->run->paused_ns || strstr(verdict, "collection was paused"))
         return verdict;
     return arena_format(&digest->arena, "%s The figures leave out a pause of %s.", verdict,
                         seconds_of(digest, digest->run->paused_ns));

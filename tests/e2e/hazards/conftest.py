@@ -6,7 +6,8 @@ is missing.
 
 import pytest
 
-ANALYSES = ["hotspots", "threading", "hpc-performance"]
+# `threading` loads every probe that `hpc-performance` does, so CI can do without the second.
+ANALYSES = ["hotspots", "threading", pytest.param("hpc-performance", marks=pytest.mark.extended)]
 
 # These test the collector, or programs that no probe enters, so one type serves for all.
 BEYOND_PROBES = {"test_file_systems", "test_unreachable", "test_volume"}
