@@ -40,6 +40,12 @@ void store_release(sqlite3_stmt **statement);
 bool store_tables_write(sqlite3 *connection, const struct store *store);
 bool store_tables_read(struct store *store);
 
+/* As store_scan_thread, at either level that tells threads apart. */
+int store_scan_level(const struct store *store, enum store_family family, enum store_detail detail,
+                     uint32_t thread,
+                     void (*visit)(void *context, const struct store_fact *facts, size_t count),
+                     void *context, struct error *error);
+
 /* Fills zeroed spreads from the CPU facts of each thread. */
 int store_measure_spreads(const struct store *store, struct store_spreads *spreads,
                           struct error *error);

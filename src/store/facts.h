@@ -1,5 +1,5 @@
 /* Every measurement in a store is a fact: values that add up, at a thread, a stack, a time and up
- * to three keys of the family's own (such as an MPI call and a peer). One shape for all of them is
+ * to four keys of the family's own (such as an MPI call and a peer). One shape for all of them is
  * what gives every report the same groupings, filters and comparison. */
 #pragma once
 
@@ -14,7 +14,8 @@
     X(STORE_MPI_PEERS, "mpi-peers", 2, 0x0, 4)           \
     X(STORE_OPENMP_REGIONS, "openmp-regions", 2, 0x1, 6) \
     X(STORE_OPENMP_MEMBERS, "openmp-members", 2, 0x1, 3) \
-    X(STORE_WAITS, "waits", 3, 0x7, 2)
+    X(STORE_CRITICAL_PATH, "critical-path", 0, 0x0, 1)   \
+    X(STORE_WAITS, "waits", 4, 0x7, 2)
 
 #define STORE_FAMILY_NAME(family, name, key_count, stack_keys, value_count) family,
 enum store_family {
@@ -93,6 +94,19 @@ enum {
     STORE_WAIT_KIND,
     STORE_WAIT_OBJECT,
     STORE_WAIT_CAUSE,
+    STORE_WAIT_LATE_RANK, /* 1 more than the rank that was waited for; 0 in a wait for a thread */
+};
+
+/* The kinds of wait for another rank. The object is that rank's late call, and the cause is what it
+ * ran during the wait. */
+#define STORE_LATE_SENDER "Late Sender"
+#define STORE_LATE_RECEIVER "Late Receiver"
+#define STORE_WAIT_AT_BARRIER "Wait at Barrier"
+#define STORE_WAIT_IN_COLLECTIVE "Wait in Collective"
+
+/* The elapsed time of the critical path, at the threads and stacks through which it runs. */
+enum {
+    STORE_CRITICAL_NS,
 };
 
 /* The kind of wait, and the stack, of a thread's time on the run queue. */
@@ -100,7 +114,7 @@ enum {
 #define STORE_PREEMPTED "[Preempted]"
 
 enum {
-    STORE_KEYS_MAX = 3,
+    STORE_KEYS_MAX = 4,
     STORE_VALUES_MAX = 6,
 };
 

@@ -59,14 +59,22 @@ int store_scan(const struct store *store, enum store_family family, enum store_d
     return scan_blocks(store, row, family, detail, wanted_threads, visit, context, error);
 }
 
-int store_scan_thread(const struct store *store, enum store_family family, uint32_t thread,
-                      void (*visit)(void *context, const struct store_fact *facts, size_t count),
-                      void *context, struct error *error)
+int store_scan_level(const struct store *store, enum store_family family, enum store_detail detail,
+                     uint32_t thread,
+                     void (*visit)(void *context, const struct store_fact *facts, size_t count),
+                     void *context, struct error *error)
 {
     AUTO_STATEMENT sqlite3_stmt *row =
         store_prepare(store->database->connection, SELECT_BLOCKS("AND thread = ?3"));
     sqlite3_bind_int64(row, 3, thread);
-    return scan_blocks(store, row, family, STORE_BY_THREAD, NULL, visit, context, error);
+    return scan_blocks(store, row, family, detail, NULL, visit, context, error);
+}
+
+int store_scan_thread(const struct store *store, enum store_family family, uint32_t thread,
+                      void (*visit)(void *context, const struct store_fact *facts, size_t count),
+                      void *context, struct error *error)
+{
+    return store_scan_level(store, family, STORE_BY_THREAD, thread, visit, context, error);
 }
 
 /* Appends the first column of the statement's first row: 1, or 0 if there is no row. */

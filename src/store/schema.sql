@@ -1,5 +1,5 @@
 -- result.db. Any change to this text, a comment too, makes older databases be derived again.
--- Derivation 1: raise this number when finalizing gives other contents for the same raw data.
+-- Derivation 2: raise this number when finalizing gives other contents for the same raw data.
 
 -- The arrays of store.h. A row's id is its index; tables.c lists the same columns in order.
 CREATE TABLE run (

@@ -170,6 +170,22 @@ void store_track_close(struct store_writer *writer, struct store_track *track)
     totals_deinit(&track->totals);
 }
 
+void store_writer_timeline(struct store_writer *writer, const struct store *description,
+                           enum store_family family, uint32_t thread,
+                           void (*visit)(void *context, const struct store_fact *facts,
+                                         size_t count),
+                           void *context)
+{
+    struct store_database database = {writer->connection, "", .context = ZSTD_createDCtx()};
+    struct store whole = *description;
+    whole.database = &database;
+    struct error ignored;
+    if (!writer->failure &&
+        store_scan_level(&whole, family, STORE_BY_TIME, thread, visit, context, &ignored) < 0)
+        check(writer, MAX(sqlite3_errcode(writer->connection), SQLITE_ERROR));
+    ZSTD_freeDCtx(database.context);
+}
+
 void store_add_source(struct store_writer *writer, uint32_t file, struct span text)
 {
     if (text.size > STORE_BLOB_MAX_BYTES)

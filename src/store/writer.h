@@ -33,6 +33,13 @@ void store_track_add(struct store_writer *writer, struct store_track *track,
 /* Writes what is left of the track, and frees it. */
 void store_track_close(struct store_writer *writer, struct store_track *track);
 
+/* Calls `visit` with the timeline of one thread's closed tracks. `description` has its stacks. */
+void store_writer_timeline(struct store_writer *writer, const struct store *description,
+                           enum store_family family, uint32_t thread,
+                           void (*visit)(void *context, const struct store_fact *facts,
+                                         size_t count),
+                           void *context);
+
 /* The first text given for a file stands. */
 void store_add_source(struct store_writer *writer, uint32_t file, struct span text);
 void store_add_code(struct store_writer *writer, uint32_t module, uint64_t start_address,

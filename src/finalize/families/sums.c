@@ -5,7 +5,7 @@
 #include "base/clock.h"
 #include "finalize/import.h"
 
-_Static_assert((int)RAW_SUM_KEYS == STORE_KEYS_MAX && (int)RAW_SUM_VALUES == STORE_VALUES_MAX,
+_Static_assert((int)RAW_SUM_KEYS <= STORE_KEYS_MAX && (int)RAW_SUM_VALUES == STORE_VALUES_MAX,
                "a sum is a fact");
 
 /* A long call that was settled late is cut into pieces on the timeline. */
@@ -86,7 +86,7 @@ static void add_sum(struct import_stream *stream, const struct raw_sum *sum, str
         .stack = import_referred_stack(stream, sum->stack),
     };
     const struct store_family_shape *shape = &store_family_shapes[family];
-    for (size_t i = 0; i < shape->key_count; i++) {
+    for (size_t i = 0; i < MIN(shape->key_count, (unsigned)RAW_SUM_KEYS); i++) {
         bool is_stack = shape->stack_keys >> i & 1 && sum->keys[i];
         fact.keys[i] = is_stack ? import_referred_stack(stream, sum->keys[i]) : sum->keys[i];
     }
