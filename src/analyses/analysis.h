@@ -21,13 +21,14 @@ struct analysis {
     const char *help;
     const char *const *probes;         /* loaded beside the core; NULL, or ends with NULL */
     const struct analysis_knob *knobs; /* its own; NULL, or ends with one that has no name */
+    bool traces;                       /* its probes log each event beside their sums */
 };
 
 #define ANALYSIS_KNOB_INTERVAL "sampling-interval"
 #define ANALYSIS_KNOB_SIGNAL "sampling-signal"
 
 extern const struct analysis analysis_hotspots, analysis_hpc_performance,
-    analysis_performance_snapshot, analysis_threading;
+    analysis_performance_snapshot, analysis_threading, analysis_trace;
 
 /* Ends with NULL. The first is the default. */
 extern const struct analysis *const analysis_types[];

@@ -35,3 +35,12 @@ const struct analysis analysis_performance_snapshot = {
     .probes = probes,
     .knobs = knobs,
 };
+
+const struct analysis analysis_trace = {
+    .name = "trace",
+    .suffix = "trc",
+    .help = "As hpc-performance, keeping every MPI call, message and region with its time",
+    .probes = probes,
+    .knobs = knobs,
+    .traces = true,
+};

@@ -45,6 +45,7 @@ struct collect_request {
     const char *library_dir;        /* holds the preloaded libraries */
     const char *topology_maker;     /* the helper program that asks hwloc, or NULL */
     const char *const *probes; /* names of those to load beside the core; NULL, or ends with NULL */
+    bool traces;               /* they log each event beside their sums */
 
     /* With no `result_dir`, the next numbered result in `project_dir`, else here. A `result_dir`
      * may hold VTune's patterns: a run of @ for the next number, and {at} for the suffix. */

@@ -57,6 +57,7 @@ static void plan_sampling(const struct collect_request *request, struct plan *pl
         .interval_ns = refused ? tick_ns : plan->asked_interval_ns,
         .tick_ns = tick_ns,
         .signal = request->signal ? request->signal : SIGURG,
+        .traces = request->traces,
         .only_pid = request->follow_children ? 0 : UINT32_MAX, /* filled in by the child */
     };
     if (request->resume_after_ns)

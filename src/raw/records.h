@@ -35,6 +35,8 @@
     X(26, LABEL, label)                    \
     X(27, SUMS, sums)                      \
     X(28, STANDING, standing)              \
+    X(29, EVENTS, events)                  \
+    X(30, TRACE_LOSS, trace_loss)          \
     X(40, PLACEMENT, placement)            \
     X(41, RESOURCES, resources)
 
@@ -198,6 +200,18 @@
     F(number, stack)            /* a reference as in sums.h; 0 once the call has returned */   \
     F(number, since_ns)                                                                        \
     F(bytes, pending)           /* a packed sum that gets the call's time if it never returns */
+
+/* The next events of one thread. See events.h. */
+#define RAW_EVENTS_FIELDS(F) \
+    F(number, thread)        \
+    F(number, count)         \
+    F(bytes, shapes)         \
+    F(bytes, times)
+
+/* What the stream's trace lacks. The last holds. */
+#define RAW_TRACE_LOSS_FIELDS(F)                                                               \
+    F(number, events)           /* dropped because the spool was full or overwritten */        \
+    F(number, stopped_ns)       /* when the data limit ended the trace, or 0 */
 
 /* Where a thread runs. The weights add up over its records; of the rest, the last holds. */
 #define RAW_PLACEMENT_FIELDS(F)                                                      \

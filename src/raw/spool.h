@@ -24,6 +24,7 @@
     X(tick_ns) /* an interval below it is sampled through perf_event */ \
     X(signal)                                                           \
     X(paused_until_ns)                                                  \
+    X(traces)   /* whether probes log events */                         \
     X(only_pid) /* if not 0, other processes are left alone */
 
 #define SPOOL_DECLARE_SETTING(name) uint64_t name;
@@ -81,13 +82,14 @@ struct spool_header {
     struct spool_text executable, command;
 
     /* Probes read this at every call, so nothing that changes often shares its cache line. */
-    _Atomic uint32_t state; /* enum raw_collection_state, steered by the collector */
+    _Atomic uint32_t state;      /* enum raw_collection_state, steered by the collector */
+    _Atomic uint32_t is_tracing; /* the collector clears it at the data limit */
 
     /* Written as the image ends, and taken back if an exec fails. */
     _Atomic uint32_t ending; /* enum raw_process_ending + 1, or 0 */
     uint64_t end_ns, end_cpu_ns;
 
-    _Alignas(64) _Atomic uint64_t lost_records;
+    _Alignas(64) _Atomic uint64_t lost_records, lost_events;
     _Atomic uint64_t sampling_ns;
     uint64_t peak_resident_bytes; /* so far */
     _Atomic uint64_t troubles[SPOOL_TROUBLE_COUNT];
@@ -169,6 +171,7 @@ enum spool_record_type {
     SPOOL_MISSED,
     SPOOL_BINDING,
     SPOOL_SCHEDULE,
+    SPOOL_EVENTS, /* the rest of its block is a series of events that starts at its time */
 };
 
 /* Starts each record. Sizes are multiples of 8. */

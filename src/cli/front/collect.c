@@ -101,6 +101,7 @@ static struct collect_request make_request(struct cli_line *line, const char *li
         .suffix = line->analysis->suffix,
         .library_dir = library_dir,
         .probes = line->analysis->probes,
+        .traces = line->analysis->traces,
         .result_dir = result ? cli_result_path(line, result) : NULL,
         .project_dir = cli_text(line, CLI_PROJECT_DIR),
         .working_dir = cli_text(line, CLI_APP_WORKING_DIR),

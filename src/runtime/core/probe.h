@@ -15,6 +15,7 @@
  * from before are harmless but mean nothing. */
 #pragma once
 
+#include "raw/events.h"
 #include "raw/records.h"
 #include "raw/spool.h"
 #include "runtime/core/probe_clock.h"
@@ -69,11 +70,27 @@ enum {
     PROBE_RECENT_ROWS = 256,
 };
 
+/* See probe_events.h. */
+struct probe_log {
+    const _Atomic uint32_t *is_on;
+    struct spool_block *block; /* or NULL */
+    uint8_t *data;
+    uint32_t used_bytes;
+    bool busy; /* against a handler of the program's that logs */
+    struct raw_event_history history;
+    uint64_t dropped; /* since the last event that had room */
+    struct probe_polls {
+        uint64_t count, start_ns, end_ns;
+        uint32_t stack;
+    } polls;
+};
+
 struct probe_thread {
     const _Atomic uint32_t *state;
     struct spool_post *post;
     const void *post_frame; /* a thread whose stack has shrunk past it has jumped out of the call */
     struct probe_clock clock;
+    struct probe_log log;
     struct probe_graft graft; /* the probe sets and restores it, `boundary` first */
     struct probe_site *sites[PROBE_SITE_BUCKETS];
     uint32_t unloads; /* probe_unloads, as of the sites */

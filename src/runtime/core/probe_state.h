@@ -28,6 +28,9 @@ struct spool_row *probe_new_row(bool urgent);
 
 void probe_forget_sites(struct probe_state *state);
 
+/* Gives the log's block back. It takes another if it is used again. */
+void probe_close_log(struct probe_log *log);
+
 /* For the thread's end, and for a forked child. */
 void probe_leave_thread(struct thread *thread);
 

@@ -1,5 +1,6 @@
 /* A thread's first and last dealings with probes, and their memory. */
 #include "base/own_memory.h"
+#include "runtime/core/probe_events.h"
 #include "runtime/core/probe_state.h"
 #include "runtime/core/process.h"
 #include "runtime/core/thread.h"
@@ -40,6 +41,7 @@ struct probe_thread *probe_adopt_thread(void)
     state->busy = false;
     state->shared.serves_mpi = thread->serves_mpi;
     state->shared.state = &process.spool.header->state;
+    state->shared.log = (struct probe_log){.is_on = &process.spool.header->is_tracing};
     state->shared.graft = (struct probe_graft){0};
     state->shared.first_stand_of_new_threads = 0;
     state->walker.depth = 0;
@@ -63,8 +65,11 @@ struct spool_post *probe_new_span(struct probe_thread *thread)
 
 void probe_leave_thread(struct thread *thread)
 {
-    if (probe_current && thread->probes->image == process.image)
+    if (probe_current && thread->probes->image == process.image) {
         probe_stand(probe_current, (struct spool_stand){0}, NULL);
+        probe_end_polls(probe_current);
+        probe_close_log(&probe_current->log);
+    }
     probe_current = NULL;
 }
 

@@ -8,6 +8,7 @@
 #include "runtime/core/environment.h"
 #include "runtime/core/handover.h"
 #include "runtime/core/next.h"
+#include "runtime/core/probe_events.h"
 #include "runtime/core/signals.h"
 #include "runtime/core/stacks.h"
 #include "runtime/core/thread.h"
@@ -56,6 +57,7 @@ static bool join_collection(enum raw_collection_state state)
     if (descriptor < 0)
         return false;
     process.spool.header->state = state;
+    process.spool.header->is_tracing = process.settings.traces != 0;
     describe_image(process.spool.header);
     if (handover_send(descriptor, process.settings.socket, &process.collector_pid) == 0)
         return true;
@@ -115,6 +117,8 @@ void process_ends(enum raw_process_ending ending)
     if (!process_is_profiled())
         return;
     KEEP_ERRNO;
+    if (probe_current)
+        probe_end_polls(probe_current);
     struct spool_header *header = process.spool.header;
     header->end_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     thread_save_all_clocks();

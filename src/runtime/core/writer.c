@@ -5,7 +5,9 @@
 #include "runtime/core/process.h"
 
 enum {
-    RINGS_PER_SPOOL = 8
+    RINGS_PER_SPOOL = 8,
+    /* A flood of events leaves this fraction of the blocks to samples. */
+    RESERVE_DIVISOR = 8,
 };
 
 void writer_ring(void)
@@ -16,13 +18,13 @@ void writer_ring(void)
 }
 
 /* The lowest free block, which keeps the pages in use few. -1 if there is none. */
-static int64_t claim_block(const struct spool *spool)
+static int64_t claim_block(const struct spool *spool, uint32_t block_count)
 {
-    for (uint32_t first = 0; first < spool->block_count; first += 64) {
+    for (uint32_t first = 0; first < block_count; first += 64) {
         _Atomic uint64_t *word = &spool->blocks_busy[first / 64];
         for (uint64_t busy = *word; ~busy;) {
             uint32_t bit = __builtin_ctzll(~busy);
-            if (first + bit >= spool->block_count)
+            if (first + bit >= block_count)
                 return -1;
             if (atomic_compare_exchange_weak(word, &busy, busy | UINT64_C(1) << bit))
                 return first + bit;
@@ -38,11 +40,12 @@ void writer_close(struct writer *writer)
     *writer = (struct writer){0};
 }
 
-static bool take_block(struct writer *writer)
+bool writer_take_block(struct writer *writer, bool urgent)
 {
     const struct spool *spool = &process.spool;
     writer_close(writer);
-    int64_t index = claim_block(spool);
+    uint32_t reserve = urgent ? 0 : howmany(spool->block_count, RESERVE_DIVISOR);
+    int64_t index = claim_block(spool, spool->block_count - reserve);
     if (index < 0)
         return false;
     writer->block = &spool->blocks[index];
@@ -57,7 +60,7 @@ static bool take_block(struct writer *writer)
 bool writer_add(struct writer *writer, const struct spool_record *record)
 {
     bool fits = writer->block && writer->used_bytes + record->size_bytes <= SPOOL_BLOCK_BYTES;
-    if (!fits && !take_block(writer)) {
+    if (!fits && !writer_take_block(writer, true)) {
         process.spool.header->lost_records++;
         return false;
     }

@@ -14,6 +14,9 @@ struct writer {
 /* Publishes the record, whose `size_bytes` covers what follows it. False if it was dropped. */
 bool writer_add(struct writer *writer, const struct spool_record *record);
 
+/* Moves on to an empty block, or gives false. Only `urgent` takes from the last eighth. */
+bool writer_take_block(struct writer *writer, bool urgent);
+
 /* Gives the writer's block back. It takes another if it is used again. */
 void writer_close(struct writer *writer);
 
