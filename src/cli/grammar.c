@@ -31,6 +31,13 @@ const struct cli_action cli_actions[CLI_ACTION_COUNT] = {
                       .examples = "sonde finalize -r run1 -search-dir build\n",
                       .most_results = 1,
                       .needs_analyzer = true},
+    [CLI_COMMAND] = {.name = "command",
+                     .usage = "WORD [OPTION...]",
+                     .help = "Steer a running collection, from any node that sees its result",
+                     .examples = "sonde command pause -r run1\n",
+                     .operands = CLI_LIST_COMMANDS,
+                     .operand_noun = "command",
+                     .most_results = 1},
     [CLI_EXPORT] = {.name = "export",
                     .usage = "FORMAT [OPTION...]",
                     .help = "Write a result for another viewer",
@@ -53,6 +60,7 @@ enum {
     COLLECT = CLI_ACTION_BIT(CLI_COLLECT),
     REPORT = CLI_ACTION_BIT(CLI_REPORT),
     FINALIZE = CLI_ACTION_BIT(CLI_FINALIZE),
+    COMMAND = CLI_ACTION_BIT(CLI_COMMAND),
     EXPORT = CLI_ACTION_BIT(CLI_EXPORT),
     ON_RESULTS = COLLECT | REPORT | FINALIZE | EXPORT,
 };
@@ -62,11 +70,11 @@ enum {
 
 /* clang-format off */
 const struct cli_option cli_options[CLI_OPTION_COUNT] = {
-    [CLI_RESULT_DIR] = {"result-dir", 'r', {VALUE_TEXT, "DIR"}, ON_RESULTS,
+    [CLI_RESULT_DIR] = {"result-dir", 'r', {VALUE_TEXT, "DIR"}, ON_RESULTS | COMMAND,
         "The result. Default: r000hpc, r001hs, ... when collecting, else the newest one here."},
-    [CLI_PROJECT_DIR] = {"project-dir", 0, {VALUE_TEXT, "DIR"}, ON_RESULTS,
+    [CLI_PROJECT_DIR] = {"project-dir", 0, {VALUE_TEXT, "DIR"}, ON_RESULTS | COMMAND,
         "The folder that holds results, in place of the current one."},
-    [CLI_USER_DATA_DIR] = {"user-data-dir", 0, {VALUE_TEXT, "DIR"}, ON_RESULTS,
+    [CLI_USER_DATA_DIR] = {"user-data-dir", 0, {VALUE_TEXT, "DIR"}, ON_RESULTS | COMMAND,
         .stands_for = CLI_PROJECT_DIR, .prefix = ""},
 
     [CLI_KNOB] = {"knob", 'k', {VALUE_TEXT, "NAME=VALUE"}, COLLECT,
@@ -77,7 +85,7 @@ const struct cli_option cli_options[CLI_OPTION_COUNT] = {
         {VALUE_NUMBER, "SECONDS", 0.001, MOST, VALUE_WORDS("unlimited")}, COLLECT,
         "End the collection after this long and print the summary. The program runs on."},
     [CLI_START_PAUSED] = {"start-paused", 0, {VALUE_NONE}, COLLECT,
-        "Measure nothing until the collection is resumed."},
+        "Measure nothing until `sonde command resume`, or until the program resumes."},
     [CLI_RESUME_AFTER] = {"resume-after", 0, {VALUE_NUMBER, "SECONDS", 0, MOST}, COLLECT,
         "Start paused, and begin to measure after this long."},
     [CLI_DATA_LIMIT] = {"data-limit", 0, {VALUE_NUMBER, "MB", 0, MOST}, COLLECT,
@@ -147,7 +155,7 @@ const struct cli_option cli_options[CLI_OPTION_COUNT] = {
         "Look here too for source files. May be repeated."},
     [CLI_NO_SOURCE] = {"no-source", 0, {VALUE_NONE}, COLLECT | FINALIZE,
         "Copy no source code into the result."},
-    [CLI_QUIET] = {"quiet", 'q', {VALUE_NONE}, ON_RESULTS,
+    [CLI_QUIET] = {"quiet", 'q', {VALUE_NONE}, ON_RESULTS | COMMAND,
         "Print neither progress nor the summary after collecting. Warnings still show."},
 
     [CLI_TRACE_MPI] = {"trace-mpi", .ignored_by = COLLECT,

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "cli/names.h"
+#include "collect/steering.h"
 
 enum {
     PAGE_WIDTH = 80,
@@ -50,6 +51,9 @@ static void add_words(const struct page *page, enum cli_list list, struct cli_wo
     if (list == CLI_LIST_ANALYSES) {
         for (const struct analysis *const *type = analysis_types; *type; type++)
             vector_push(words, (struct cli_word){(*type)->name, (*type)->help});
+    } else if (list == CLI_LIST_COMMANDS) {
+#define ADD_COMMAND(number, word, help) vector_push(words, (struct cli_word){word, help});
+        STEERING_COMMANDS(ADD_COMMAND)
     } else if (list >= CLI_LIST_REPORTS && page->lister) {
         page->lister(page->line, list, words);
     }

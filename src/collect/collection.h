@@ -8,6 +8,7 @@
 #include "collect/preload.h"
 #include "collect/program.h"
 #include "collect/result_dir.h"
+#include "collect/steering.h"
 
 struct collection {
     const struct collect_request *request; /* borrowed */
@@ -18,6 +19,7 @@ struct collection {
     struct output output;
     struct images images;
     struct monitor monitor;
+    struct steering steering;
 
     uint64_t start_ns;
     bool unreachable;    /* the user has been told that nothing can be sampled */

@@ -57,35 +57,15 @@ struct image *image_create(struct image_context *context, pid_t pid, struct spoo
         .launcher = image->role.place.launcher,
     };
     uint64_t startup_cpu_ns = excess(image->start_cpu_ns, cpu_before_ns);
-    image->paused = header->state != RAW_RUNNING;
-    image->pause_start_cpu_ns = image->start_cpu_ns;
-    process.startup_cpu_ns = image->paused ? 0 : startup_cpu_ns;
+    process.startup_cpu_ns = header->first_state != RAW_RUNNING ? 0 : startup_cpu_ns;
     context->accounted_cpu_ns += startup_cpu_ns;
     raw_put_process(&image->stream.records, &process);
+    image_begin_pauses(image);
 
     /* This link serves even if the program has deleted its own file by now. */
     AUTO_FREE char *link = memory_format("/proc/%d/exe", pid);
     module_files_hold(&context->files, link, 0);
     return image;
-}
-
-static void set_paused(struct image *image, bool paused, uint64_t cpu_ns)
-{
-    if (image->paused)
-        image->paused_cpu_ns += excess(cpu_ns, image->pause_start_cpu_ns);
-    image->paused = paused;
-    image->pause_start_cpu_ns = cpu_ns;
-}
-
-void image_set_state(struct image *image, enum raw_collection_state state)
-{
-    image->spool.header->state = state;
-    bool paused = state == RAW_PAUSED;
-    clockid_t clock;
-    /* A process that is gone has no clock, and ended as it was. */
-    if (state != RAW_STOPPED && paused != image->paused &&
-        clock_getcpuclockid(image->pid, &clock) == 0)
-        set_paused(image, paused, clock_read_ns(clock));
 }
 
 struct busy_block {
@@ -265,8 +245,8 @@ uint64_t image_finish(struct image *image, enum raw_process_ending ending, uint6
     image_put_sums(image, end.time_ns, true);
     struct image_cpu cpu = image_end_threads(image, end.time_ns);
     uint64_t used_ns = announced ? excess(header->end_cpu_ns, image->start_cpu_ns) : 0;
-    set_paused(image, false, image->start_cpu_ns + used_ns);
-    uint64_t explained_ns = cpu.charged_ns + image->paused_cpu_ns;
+    uint64_t explained_ns =
+        cpu.charged_ns + image_paused_cpu_ns(image, image->start_cpu_ns + used_ns);
     uint64_t unseen_ns = excess(used_ns, MAX(cpu.clocks_ns, explained_ns));
     end.unsampled_cpu_ns = unseen_ns >= UNSAMPLED_MIN_NS ? unseen_ns : 0;
     raw_put_process_end(&image->stream.records, &end);

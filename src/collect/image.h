@@ -16,7 +16,7 @@
 struct image_context {
     struct output *output;
     struct module_files files;
-    uint64_t resumed_ns; /* when the last pause ended: 0 if there was none, UINT64_MAX in one */
+    enum raw_collection_state told_state; /* the last in the collector's stream */
     /* How the timeline is coarsened as the raw file nears its limit. */
     uint64_t window_ns;
     bool untimed;
@@ -30,7 +30,7 @@ struct image_thread {
     struct raw_sample_list samples;  /* not yet in the stream */
     struct image_thread_placement placement;
     uint64_t last_ns;
-    bool ended;
+    bool began_paused, ended;
 };
 
 struct image_row {
@@ -45,6 +45,13 @@ enum image_module_state {
     IMAGE_MODULE_UNLOADED,
 };
 
+/* CPU times are by the process's clock. */
+struct image_pauses {
+    bool paused;
+    uint64_t cpu_ns; /* used in the pauses that have ended */
+    uint64_t changed_ns, changed_cpu_ns;
+};
+
 struct image {
     struct image_context *context;
     struct spool spool;
@@ -56,8 +63,7 @@ struct image {
     char *name;
     struct role role; /* a launcher's image is accounted for, and left out of the result */
     uint64_t start_ns, start_cpu_ns, last_ns;
-    bool paused;
-    uint64_t paused_cpu_ns, pause_start_cpu_ns; /* by the process's CPU clock */
+    struct image_pauses pauses;
 
     VECTOR(uint32_t) read_bytes; /* of each block */
     uint64_t lost_records, malformed_count;
@@ -85,6 +91,13 @@ struct image *image_create(struct image_context *context, pid_t pid, struct spoo
 /* Tells the runtime whether to sample. */
 void image_set_state(struct image *image, enum raw_collection_state state);
 
+/* The same for a new image, unless its program has already had its own say. */
+void image_adopt_state(struct image *image, enum raw_collection_state state);
+
+/* Puts a state into the collector's stream, if it is news there. */
+void image_tell_state(struct image_context *context, enum raw_collection_state state,
+                      uint64_t time_ns);
+
 /* Copies what is new out of the spool, and frees the room that it took. */
 void image_drain(struct image *image);
 
@@ -102,6 +115,14 @@ uint64_t image_finish(struct image *image, enum raw_process_ending ending, uint6
 
 /* Empty if the place lies outside the text area. */
 struct span image_text(const struct image *image, struct spool_text place);
+
+void image_begin_pauses(struct image *image);
+
+/* Takes a SPOOL_STATE record. False if it is malformed. */
+bool image_add_state(struct image *image, struct span bytes);
+
+/* What the process had used in pauses when its CPU clock read `cpu_ns`. */
+uint64_t image_paused_cpu_ns(const struct image *image, uint64_t cpu_ns);
 
 void image_add_modules(struct image *image);
 
@@ -125,8 +146,7 @@ void image_put_samples(struct image *image, uint64_t now_ns, bool all);
 void image_put_sums(struct image *image, uint64_t now_ns, bool last);
 
 /* The part of a time, which the kernel counted over the thread's life, that lies outside pauses. */
-uint64_t image_unpaused_ns(const struct image *image, const struct image_thread *thread,
-                           uint64_t time_ns);
+uint64_t image_unpaused_ns(const struct image_thread *thread, uint64_t time_ns);
 
 struct image_cpu {
     uint64_t clocks_ns;  /* the sum of the threads' last readings */

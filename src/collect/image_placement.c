@@ -132,7 +132,7 @@ static void put_thread(struct image *image, struct image_thread *thread)
     };
     if (placement->has_run_delay)
         record.preempted_ns =
-            (int64_t)image_unpaused_ns(image, thread, delay_ns - placement->start_delay_ns);
+            (int64_t)image_unpaused_ns(thread, delay_ns - placement->start_delay_ns);
     raw_put_placement(&image->stream.records, &record);
 }
 

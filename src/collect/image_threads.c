@@ -23,6 +23,7 @@ static bool add_start(struct image *image, struct image_thread *thread, const vo
     struct raw_thread raw = {number_of(image, thread), start->tid, start->record.time_ns,
                              image_stack(image, start->routine_stack)};
     thread->placement.tid = (pid_t)start->tid;
+    thread->began_paused = start->paused;
     image_put_stacks(image);
     raw_put_thread(&image->stream.records, &raw);
     return true;
@@ -108,6 +109,8 @@ static const struct {
 
 bool image_add_record(struct image *image, const struct spool_record *head, struct span record)
 {
+    if (head->type == SPOOL_STATE)
+        return image_add_state(image, record);
     if (head->type >= LENGTH(record_types) || record_types[head->type].size_bytes != record.size)
         return false;
     uint32_t number = image_thread_number(image, head->thread);
@@ -161,22 +164,22 @@ void image_put_samples(struct image *image, uint64_t now_ns, bool all)
     image->threads_with_samples.count = waiting;
 }
 
-/* It is shared out as the signals were. A thread without signals counts if no pause touched it. */
-uint64_t image_unpaused_ns(const struct image *image, const struct image_thread *thread,
-                           uint64_t time_ns)
+/* It is shared out as the signals were. A thread without signals counts unless it began in a pause.
+ */
+uint64_t image_unpaused_ns(const struct image_thread *thread, uint64_t time_ns)
 {
     const struct spool_thread_clock *clock = &thread->clock;
     double signalled_ns = (double)clock->kept_ns + (double)clock->skipped_ns;
-    double share = signalled_ns > 0 ? (double)clock->kept_ns / signalled_ns
-                                    : (double)(thread->last_ns >= image->context->resumed_ns);
+    double share =
+        signalled_ns > 0 ? (double)clock->kept_ns / signalled_ns : (double)!thread->began_paused;
     return (uint64_t)((double)MIN(time_ns, INT64_MAX / 2) * share);
 }
 
 /* Samples taken after the clock's last reading count at their own weight. */
-static uint64_t charged_ns(const struct image *image, const struct image_thread *thread)
+static uint64_t charged_ns(const struct image_thread *thread)
 {
     uint64_t later_ns = thread->kept_ns - MIN(thread->kept_ns, thread->clock.kept_ns);
-    return image_unpaused_ns(image, thread, thread->clock.cpu_ns) + later_ns;
+    return image_unpaused_ns(thread, thread->clock.cpu_ns) + later_ns;
 }
 
 struct image_cpu image_end_threads(struct image *image, uint64_t end_ns)
@@ -185,7 +188,7 @@ struct image_cpu image_end_threads(struct image *image, uint64_t end_ns)
     vector_for_each (thread, &image->threads) {
         struct raw_thread_end end = {number_of(image, thread),
                                      thread->ended ? thread->clock.record.time_ns : end_ns,
-                                     charged_ns(image, thread), thread->missed_ns};
+                                     charged_ns(thread), thread->missed_ns};
         raw_put_thread_end(&image->stream.records, &end);
         cpu.clocks_ns += thread->clock.cpu_ns;
         cpu.charged_ns += end.cpu_ns;

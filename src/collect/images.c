@@ -28,10 +28,6 @@ void images_deinit(struct images *images)
 
 void images_set_state(struct images *images, enum raw_collection_state state)
 {
-    if (state == RAW_PAUSED)
-        images->context.resumed_ns = UINT64_MAX;
-    else if (state == RAW_RUNNING && images->state == RAW_PAUSED)
-        images->context.resumed_ns = clock_now_ns();
     images->state = state;
     vector_for_each (image, &images->live)
         image_set_state(*image, state);
@@ -94,7 +90,7 @@ static void take_spool(void *context, pid_t pid, struct spool spool)
     struct procfs_stat stat = {0};
     read_stat(pid, &stat);
     image->start_ticks = stat.start_ticks;
-    image_set_state(image, images->state);
+    image_adopt_state(image, images->state);
     vector_push(&images->live, image);
     images->first_arrived |= pid == images->first_pid;
 }

@@ -17,11 +17,35 @@ struct deadlines {
     uint64_t flush_ns, clock_pair_ns, resume_ns, stop_ns;
 };
 
-static void change_state(struct collection *collection, enum raw_collection_state state,
-                         uint64_t now_ns)
+static void change_state(struct collection *collection, enum raw_collection_state state)
 {
     images_set_state(&collection->images, state);
-    raw_put_state(&collection->output.own.records, &(struct raw_state){now_ns, state});
+    image_tell_state(&collection->images.context, state, clock_now_ns());
+}
+
+struct steered {
+    struct collection *collection;
+    struct deadlines *deadlines;
+};
+
+static enum raw_collection_state obey(void *context, enum steering_command command)
+{
+    const struct steered *steered = context;
+    struct collection *collection = steered->collection;
+    images_drain(&collection->images);
+    if (command == STEERING_STOP) {
+        steered->deadlines->stop_ns = 0;
+        return RAW_STOPPED;
+    }
+    if (command == STEERING_PAUSE || command == STEERING_RESUME) {
+        change_state(collection, command == STEERING_PAUSE ? RAW_PAUSED : RAW_RUNNING);
+        steered->deadlines->resume_ns = NEVER_NS;
+    } else if (command == STEERING_MARK) {
+        raw_put_user_mark(&collection->output.own.records,
+                          &(struct raw_user_mark){clock_now_ns(), collection->steering.mark_count});
+    }
+    steered->deadlines->flush_ns = 0;
+    return collection->images.context.told_state;
 }
 
 /* Merging equal samples in ever longer windows keeps a long run's size near the limit. */
@@ -57,6 +81,8 @@ static void wait_for_work(struct collection *collection, uint64_t until_ns)
 {
     VECTOR(struct pollfd) watched = {0};
     vector_push(&watched, (struct pollfd){.fd = collection->children.signals, .events = POLLIN});
+    vector_push(&watched, steering_watched(&collection->steering));
+    until_ns = MIN(until_ns, collection->steering.next_ns);
     vector_for_each (socket, &collection->images.intake.sockets)
         vector_push(&watched, *socket);
     struct timespec timeout = clock_timespec(until_ns - MIN(until_ns, clock_now_ns()));
@@ -97,7 +123,7 @@ static void settle_account(struct collection *collection, struct raw_collection_
     const struct rusage *usage = &collection->children.program.usage;
     end->kernel_cpu_ns = time_ns_of(usage->ru_utime) + time_ns_of(usage->ru_stime);
     /* A program that is killed in a pause never tells how much of its time that took. */
-    if (!end->signal || images->context.resumed_ns != UINT64_MAX)
+    if (!end->signal || images->context.told_state != RAW_PAUSED)
         end->missing_cpu_ns =
             end->kernel_cpu_ns - MIN(end->kernel_cpu_ns, images->context.accounted_cpu_ns);
     note_gaps(collection, end);
@@ -109,7 +135,7 @@ static void end(struct collection *collection, uint64_t end_ns)
     collection->left_running = images_finish(&collection->images, end_ns);
     struct raw_collection_end record = {.time_ns = end_ns, .exit_code = -1};
     if (!program->ended)
-        change_state(collection, RAW_STOPPED, end_ns);
+        image_tell_state(&collection->images.context, RAW_STOPPED, end_ns);
     else if (WIFSIGNALED(program->status))
         record.signal = WTERMSIG(program->status);
     else
@@ -119,6 +145,7 @@ static void end(struct collection *collection, uint64_t end_ns)
     monitor_finish(&collection->monitor, end_ns);
     raw_put_collection_end(&collection->output.own.records, &record);
     output_write(&collection->output, clock_now_ns());
+    steering_deinit(&collection->steering);
 }
 
 static void sample(struct collection *collection)
@@ -134,13 +161,15 @@ static void sample(struct collection *collection)
         wait_for_work(collection,
                       MIN(deadlines.flush_ns, MIN(deadlines.resume_ns, deadlines.stop_ns)));
         children_handle_signals(&collection->children);
+        steering_poll(&collection->steering, collection->output.descriptor, obey,
+                      &(struct steered){collection, &deadlines});
         uint64_t now_ns = clock_now_ns();
         if (collection->children.program.ended || now_ns >= deadlines.stop_ns) {
             end(collection, now_ns);
             return;
         }
         if (now_ns >= deadlines.resume_ns) {
-            change_state(collection, RAW_RUNNING, now_ns);
+            change_state(collection, RAW_RUNNING);
             deadlines.resume_ns = NEVER_NS;
         }
         if (now_ns >= deadlines.flush_ns)

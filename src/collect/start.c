@@ -103,7 +103,7 @@ static void put_opening(struct collection *collection, const struct plan *plan)
         raw_put_setting(records, &(struct raw_setting){setting->name, setting->value});
     if (plan->settings.paused_until_ns) {
         images_set_state(&collection->images, RAW_PAUSED);
-        raw_put_state(records, &(struct raw_state){collection->start_ns, RAW_PAUSED});
+        image_tell_state(&collection->images.context, RAW_PAUSED, collection->start_ns);
     }
 }
 
@@ -162,8 +162,10 @@ static int start_in_result(struct collection *collection, const struct plan *pla
     put_opening(collection, plan);
     warn_beforehand(collection, plan);
     output_write(&collection->output, clock_now_ns());
+    steering_init(&collection->steering, collection->result.path, collection->request->member.rank);
     if (start_program(collection, plan, error) == 0)
         return 0;
+    steering_deinit(&collection->steering);
     if (!collection->result.job.folder)
         unlink(collection->output.path);
     return -1;
@@ -217,6 +219,7 @@ struct collection *collect_start(const struct collect_request *request, struct e
 
 void collect_destroy(struct collection *collection)
 {
+    steering_deinit(&collection->steering);
     monitor_deinit(&collection->monitor);
     images_deinit(&collection->images);
     output_deinit(&collection->output);

@@ -12,7 +12,8 @@
 #include "raw/samples.h"
 
 /* Families take their turn in this order, so each may rely on those before it. */
-#define IMPORT_FAMILIES(X) X(collection) X(ranks) X(process) X(stacks) X(sums) X(cpu) X(placement)
+#define IMPORT_FAMILIES(X) \
+    X(collection) X(ranks) X(process) X(stacks) X(sums) X(cpu) X(placement) X(steering)
 
 #define IMPORT_FAMILY_ID(name) IMPORT_FAMILY_##name,
 enum import_family_id {

@@ -73,10 +73,9 @@ static void sum_thread(struct reckoning *reckoning, uint32_t thread)
     }
 }
 
-/* A pause comes at the start of a run, so it shortens only a life that reaches into it. */
-static double life_s(const struct store *store, const struct store_thread *thread)
+static double life_s(const struct store_thread *thread)
 {
-    uint64_t start_ns = MAX(thread->start_ns, store->run.paused_ns);
+    uint64_t start_ns = thread->start_ns + thread->paused_ns;
     return thread->end_ns > start_ns ? seconds(thread->end_ns - start_ns) : 0;
 }
 
@@ -97,7 +96,7 @@ static struct query_rank measure_process(const struct reckoning *reckoning, uint
                               sums->calls_mpi || !team ? sums->caller : team->master,
                               .team_size = 1};
     const struct thread_calls *calls = &reckoning->threads[rank.thread];
-    rank.active_s = MAX(life_s(store, &store->threads.items[rank.thread]) - calls->setup_s, 0);
+    rank.active_s = MAX(life_s(&store->threads.items[rank.thread]) - calls->setup_s, 0);
     rank.mpi_s = MIN(calls->mpi_s, rank.active_s);
     rank.useful_s = rank.busiest_s = query_outside_mpi_s(&rank);
     if (!team)

@@ -65,7 +65,7 @@ static void sum_up(const struct store *store, struct query_openmp_times *times)
         }
         const struct store_process *life = &store->processes.items[i];
         process->serial_ns =
-            less(life->end_ns, life->start_ns + process->parallel_ns + store->run.paused_ns);
+            less(life->end_ns, life->start_ns + process->parallel_ns + life->paused_ns);
         process->gain_ns = MIN(process->gain_ns, process->parallel_ns);
         process->team_size /= (double)process->parallel_ns;
     }

@@ -22,6 +22,7 @@
     X(7, TOPOLOGY, topology)               \
     X(8, NODE_LOAD, node_load)             \
     X(9, OWN_LOAD, own_load)               \
+    X(10, USER_MARK, user_mark)            \
     X(16, PROCESS, process)                \
     X(17, PROCESS_END, process_end)        \
     X(18, MODULE, module)                  \
@@ -71,10 +72,16 @@
     F(number, time_ns)           \
     F(number, realtime_ns)
 
-/* A collection starts as RAW_RUNNING. */
+/* Every stream starts as RAW_RUNNING. A process's tells of that process, and a collector's of the
+ * latest change by itself or any of its processes. */
 #define RAW_STATE_FIELDS(F) \
     F(number, time_ns)      \
     F(number, state)        /* enum raw_collection_state */
+
+/* The moment at which this collector obeyed the job's Nth `command mark`. */
+#define RAW_USER_MARK_FIELDS(F) \
+    F(number, time_ns)          \
+    F(number, number)
 
 /* A sentence for the user on what is missing or doubtful, and the remedy. In any stream. */
 #define RAW_NOTE_FIELDS(F) \

@@ -82,7 +82,11 @@ struct spool_header {
     struct spool_text executable, command;
 
     /* Probes read this at every call, so nothing that changes often shares its cache line. */
-    _Atomic uint32_t state;      /* enum raw_collection_state, steered by the collector */
+    _Atomic uint32_t
+        state; /* enum raw_collection_state, steered by the collector and the program */
+    uint32_t first_state;
+    _Atomic uint32_t
+        steers_itself;           /* the program, or its parent before a fork, has set the state */
     _Atomic uint32_t is_tracing; /* the collector clears it at the data limit */
 
     /* Written as the image ends, and taken back if an exec fails. */
@@ -171,6 +175,7 @@ enum spool_record_type {
     SPOOL_MISSED,
     SPOOL_BINDING,
     SPOOL_SCHEDULE,
+    SPOOL_STATE,
     SPOOL_EVENTS, /* the rest of its block is a series of events that starts at its time */
 };
 
@@ -184,6 +189,7 @@ struct spool_record {
 struct spool_thread {
     struct spool_record record;
     uint32_t tid, routine_stack;
+    uint64_t paused;
 };
 
 struct spool_thread_name {
@@ -225,6 +231,13 @@ struct spool_schedule {
     uint64_t run_delay_ns;
     uint16_t cpu;
     uint8_t is_start, has_run_delay;
+};
+
+/* The program paused or resumed its collection. It belongs to no thread. */
+struct spool_state {
+    struct spool_record record;
+    uint64_t cpu_ns; /* the process's clock */
+    uint64_t paused;
 };
 
 /* Where the parts of a mapped spool lie. Each side keeps its own copy. */

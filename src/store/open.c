@@ -171,6 +171,8 @@ void store_arrays_deinit(struct store *store)
     vector_deinit(&store->locations);
     vector_deinit(&store->stacks);
     vector_deinit(&store->spreads);
+    vector_deinit(&store->pauses);
+    vector_deinit(&store->marks);
 }
 
 void store_close(struct store *store)

@@ -21,11 +21,15 @@ CREATE TABLE cpus (
     package INTEGER, available INTEGER, job_ns INTEGER, outside_ns INTEGER);
 CREATE TABLE processes (
     id INTEGER PRIMARY KEY, name TEXT, command TEXT, host INTEGER, pid INTEGER, rank INTEGER,
-    start_ns INTEGER, end_ns INTEGER, peak_resident_bytes INTEGER, granted_cpus TEXT);
+    start_ns INTEGER, end_ns INTEGER, peak_resident_bytes INTEGER, granted_cpus TEXT,
+    paused_ns INTEGER);
+CREATE TABLE pauses (id INTEGER PRIMARY KEY, process INTEGER, start_ns INTEGER, end_ns INTEGER);
+CREATE TABLE marks (id INTEGER PRIMARY KEY, time_ns INTEGER);
 CREATE TABLE threads (
     id INTEGER PRIMARY KEY, name TEXT, process INTEGER, tid INTEGER, start_ns INTEGER,
     end_ns INTEGER, standing_stack INTEGER, standing_since_ns INTEGER, allowed_cpus TEXT,
-    used_cpus TEXT, cpu_ns INTEGER, preempted_ns INTEGER, preemption_known INTEGER);
+    used_cpus TEXT, cpu_ns INTEGER, preempted_ns INTEGER, preemption_known INTEGER,
+    paused_ns INTEGER);
 CREATE TABLE modules (id INTEGER PRIMARY KEY, name TEXT, path TEXT, problem TEXT);
 CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT);
 CREATE TABLE functions (

@@ -88,6 +88,7 @@ struct store_process {
     uint64_t start_ns, end_ns;
     uint64_t peak_resident_bytes; /* 0 if unknown */
     const char *granted_cpus;     /* what its launcher or shell allowed, as in base/cpu_mask.h */
+    uint64_t paused_ns;
 };
 
 struct store_thread {
@@ -103,6 +104,19 @@ struct store_thread {
     uint64_t cpu_ns;
     uint64_t preempted_ns; /* ready to run, but without a CPU */
     uint32_t preemption_known;
+    uint64_t paused_ns; /* of its life */
+};
+
+/* In order of process and time. Shorter pauses count in `paused_ns`, but are not listed. */
+#define STORE_PAUSE_MIN_NS 1000000
+struct store_pause {
+    uint32_t process;
+    uint64_t start_ns, end_ns;
+};
+
+/* From `sonde command mark`. */
+struct store_mark {
+    uint64_t time_ns;
 };
 
 /* Times here and in facts count from the start of the collection. */
@@ -141,6 +155,8 @@ struct store {
     VECTOR(struct store_cpu) cpus;
     VECTOR(struct store_process) processes;
     VECTOR(struct store_thread) threads;
+    VECTOR(struct store_pause) pauses;
+    VECTOR(struct store_mark) marks;
     VECTOR(struct store_module) modules;
     VECTOR(struct store_file) files;
     VECTOR(struct store_function) functions;

@@ -71,7 +71,11 @@ static const struct table tables[] = {
     {ARRAY(processes), {VALUE(process, name), VALUE(process, command),
                         NUMBER_IN(hosts, process, host), VALUE(process, pid), VALUE(process, rank),
                         VALUE(process, start_ns), VALUE(process, end_ns),
-                        VALUE(process, peak_resident_bytes), VALUE(process, granted_cpus)}},
+                        VALUE(process, peak_resident_bytes), VALUE(process, granted_cpus),
+                        VALUE(process, paused_ns)}},
+    {ARRAY(pauses), {NUMBER_IN(processes, pause, process), VALUE(pause, start_ns),
+                     VALUE(pause, end_ns)}},
+    {ARRAY(marks), {VALUE(mark, time_ns)}},
     {ARRAY(modules), {VALUE(module, name), VALUE(module, path), VALUE(module, problem)}},
     {ARRAY(files), {VALUE(file, path)}},
     {ARRAY(functions), {VALUE(function, name), VALUE(function, full_name),
@@ -90,7 +94,8 @@ static const struct table tables[] = {
                       VALUE(thread, tid), VALUE(thread, start_ns), VALUE(thread, end_ns),
                       NUMBER_IN(stacks, thread, standing_stack), VALUE(thread, standing_since_ns),
                       VALUE(thread, allowed_cpus), VALUE(thread, used_cpus), VALUE(thread, cpu_ns),
-                      VALUE(thread, preempted_ns), VALUE(thread, preemption_known)}},
+                      VALUE(thread, preempted_ns), VALUE(thread, preemption_known),
+                      VALUE(thread, paused_ns)}},
 };
 /* clang-format on */
 

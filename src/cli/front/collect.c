@@ -212,8 +212,9 @@ int cli_run_collect(struct cli_line *line, struct error *error)
         cli_voice_release(collection);
         if (!cli_find(line, CLI_QUIET) && !launched.job_key)
             cli_say("collecting %s into %s", request.analysis, collect_result_dir(collection));
-        if (request.start_paused && !request.resume_after_ns)
-            warn("the collection starts paused and nothing will resume it. Add -resume-after.");
+        if (request.start_paused && !request.resume_after_ns && !cli_find(line, CLI_QUIET))
+            cli_say("paused until the program resumes, or `sonde command resume -r %s`",
+                    collect_result_dir(collection));
         collect_run(collection);
         collect_conclude(collection, perform, &(struct ending){line, collection});
         status = collect_wait(collection);

@@ -18,6 +18,7 @@ char *cli_find_part(const char *part, struct error *error);
 void cli_join_job(const char *value);
 
 int cli_run_collect(struct cli_line *line, struct error *error);
+int cli_run_command(struct cli_line *line, struct error *error);
 int cli_run_doctor(struct cli_line *line, struct error *error);
 
 struct cli_self_test {

@@ -17,6 +17,7 @@ static int run_version(struct cli_line *line, struct error *error)
 
 static int (*const runners[CLI_ACTION_COUNT])(struct cli_line *line, struct error *error) = {
     [CLI_COLLECT] = cli_run_collect,
+    [CLI_COMMAND] = cli_run_command,
     [CLI_DOCTOR] = cli_run_doctor,
     [CLI_VERSION] = run_version,
 };

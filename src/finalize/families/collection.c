@@ -17,7 +17,7 @@ struct collector {
 
     /* On the collector's own clock. */
     uint64_t start_ns, last_ns, stop_ns;
-    uint64_t paused_ns, paused_since_ns;
+    uint64_t paused_ns, paused_since_ns, changed_ns;
 
     uint64_t start_realtime_ns; /* by its clock domain's first collector */
 };
@@ -28,6 +28,8 @@ struct run {
     VECTOR(uint32_t) first_of_file;
     struct map hosts, settings, domains;
     VECTOR(uint64_t) domain_epochs_ns; /* the real time at which each domain's clock read 0 */
+    struct map mark_numbers;
+    VECTOR(uint32_t) mark_collectors; /* on whose clocks the store's marks are, at first */
     struct map note_words;
     struct texts notes; /* kept back, so that those on damage come first */
 };
@@ -48,6 +50,8 @@ static void deinit_run(void *state)
     map_deinit(&run->settings);
     map_deinit(&run->domains);
     vector_deinit(&run->domain_epochs_ns);
+    map_deinit(&run->mark_numbers);
+    vector_deinit(&run->mark_collectors);
     map_deinit(&run->note_words);
     vector_deinit(&run->notes);
 }
@@ -184,12 +188,29 @@ static bool read_state(struct import_stream *stream, struct span body)
     struct raw_state record;
     if (!raw_get_state(body, &record))
         return false;
-    uint64_t time_ns = MAX(record.time_ns, collector->start_ns);
+    uint64_t time_ns = MAX(record.time_ns, MAX(collector->start_ns, collector->changed_ns));
+    collector->changed_ns = time_ns;
     end_pause(collector, time_ns);
     if (record.state == RAW_PAUSED)
         collector->paused_since_ns = MAX(time_ns, 1);
     else if (record.state == RAW_STOPPED)
         stop(collector, time_ns);
+    return true;
+}
+
+/* Every collector records a mark. The time of the first that is read stands. */
+static bool read_mark(struct import_stream *stream, struct span body)
+{
+    struct run *run = run_of(stream->import);
+    struct raw_user_mark record;
+    if (!raw_get_user_mark(body, &record))
+        return false;
+    bool added;
+    map_add(&run->mark_numbers, &record.number, sizeof record.number, &added);
+    if (added) {
+        vector_push(&stream->import->store.marks, (struct store_mark){record.time_ns});
+        vector_push(&run->mark_collectors, (uint32_t)run->collectors.count - 1);
+    }
     return true;
 }
 
@@ -348,6 +369,30 @@ static void settle_ending(struct import *import)
                     (double)end_of(import, first) / 1e9);
 }
 
+/* The job was paused for as long as every rank was. */
+static void settle_steering(struct import *import)
+{
+    const struct run *run = run_of(import);
+    uint64_t least_ns = UINT64_MAX;
+    uint64_t most_ns = 0;
+    vector_for_each (collector, &run->collectors) {
+        least_ns = collector->described ? MIN(least_ns, collector->paused_ns) : least_ns;
+        most_ns = MAX(most_ns, collector->paused_ns);
+    }
+    import->store.run.paused_ns = least_ns = MIN(least_ns, most_ns);
+    if (most_ns - least_ns > MAX(2 * TOGETHER_NS, most_ns / 10))
+        import_note(import,
+                    "The ranks were paused for %.1fs to %.1fs, so their times do not compare. "
+                    "Paused Time is the shortest. Pause all ranks together.",
+                    (double)least_ns / 1e9, (double)most_ns / 1e9);
+    for (size_t i = 0; i < run->mark_collectors.count; i++) {
+        struct import_clock clock =
+            clock_of(import, &run->collectors.items[run->mark_collectors.items[i]]);
+        uint64_t *time_ns = &import->store.marks.items[i].time_ns;
+        *time_ns = MAX(*time_ns, clock.raw_ns) - clock.raw_ns + clock.run_ns;
+    }
+}
+
 static void end_run(struct import *import)
 {
     struct run *run = run_of(import);
@@ -359,10 +404,11 @@ static void end_run(struct import *import)
         uint64_t elapsed_ns = MAX(collector->stop_ns, collector->start_ns) - collector->start_ns;
         stored->elapsed_ns =
             MAX(stored->elapsed_ns, clock_of(import, collector).run_ns + elapsed_ns);
-        stored->paused_ns = MAX(stored->paused_ns, MIN(collector->paused_ns, elapsed_ns));
+        collector->paused_ns = MIN(collector->paused_ns, elapsed_ns);
         unfinished_count += !collector->ended;
         unfinished_rank_count += !collector->ended && collector->rank >= 0;
     }
+    settle_steering(import);
     settle_ending(import);
     stored->finished = run->collectors.count && !unfinished_count;
     if (!stored->finished) {
@@ -381,6 +427,7 @@ const struct import_family import_collection_family = {
             {RAW_SETTING, IMPORT_COLLECTORS, read_setting},
             {RAW_CLOCK_PAIR, IMPORT_COLLECTORS, read_clock_pair},
             {RAW_STATE, IMPORT_COLLECTORS, read_state},
+            {RAW_USER_MARK, IMPORT_COLLECTORS, read_mark},
             {RAW_COLLECTION_END, IMPORT_COLLECTORS, read_end},
             {RAW_NOTE, IMPORT_COLLECTORS, read_note},
             {RAW_NOTE, IMPORT_SURVEY, read_note},

@@ -48,7 +48,7 @@ static void describe_image(struct spool_header *header)
 }
 
 /* Gives this image a spool that the collector knows of. */
-static bool join_collection(enum raw_collection_state state)
+static bool join_collection(enum raw_collection_state state, bool steers_itself)
 {
     process.pid = getpid();
     if (process.settings.only_pid && process.settings.only_pid != (uint64_t)process.pid)
@@ -56,7 +56,8 @@ static bool join_collection(enum raw_collection_state state)
     int descriptor = handover_create_spool(&process.spool);
     if (descriptor < 0)
         return false;
-    process.spool.header->state = state;
+    process.spool.header->state = process.spool.header->first_state = state;
+    process.spool.header->steers_itself = steers_itself;
     process.spool.header->is_tracing = process.settings.traces != 0;
     describe_image(process.spool.header);
     if (handover_send(descriptor, process.settings.socket, &process.collector_pid) == 0)
@@ -71,6 +72,7 @@ static void restart_in_child(void)
         return;
     KEEP_ERRNO;
     enum raw_collection_state state = process.spool.header->state;
+    bool steers_itself = process.spool.header->steers_itself;
     process.image++;
     if (process.spool.header->rows_used)
         handover_disown_spool(&process.spool);
@@ -78,7 +80,7 @@ static void restart_in_child(void)
         handover_drop_spool(&process.spool);
     unwind_local_after_fork();
     struct thread *survivor = thread_forget_all();
-    if (state != RAW_STOPPED && join_collection(state))
+    if (state != RAW_STOPPED && join_collection(state, steers_itself))
         thread_begin_first(survivor);
 }
 
@@ -98,7 +100,8 @@ void process_start(void)
     prctl(PR_GET_NAME, process.name);
     if (thread_prepare() < 0 || pthread_atfork(NULL, NULL, restart_in_child) != 0)
         return;
-    if (!join_collection(clock_now_ns() < settings.paused_until_ns ? RAW_PAUSED : RAW_RUNNING))
+    if (!join_collection(clock_now_ns() < settings.paused_until_ns ? RAW_PAUSED : RAW_RUNNING,
+                         false))
         return;
     signals_take((int)settings.signal);
     struct thread *main_thread = thread_create();

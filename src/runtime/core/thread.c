@@ -160,7 +160,7 @@ static void begin(struct thread *thread, uint32_t routine_stack, uint64_t start_
     memcpy(thread->name, process.name, SPOOL_NAME_BYTES);
     thread->tid = (pid_t)syscall(SYS_gettid);
     struct spool_thread record = {WRITER_RECORD(SPOOL_THREAD, record, thread->number), thread->tid,
-                                  routine_stack};
+                                  routine_stack, process.spool.header->state != RAW_RUNNING};
     writer_add(&thread->writer, &record.record);
     placement_begin(thread, thread->number == 1);
 
