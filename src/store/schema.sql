@@ -30,6 +30,18 @@ CREATE TABLE threads (
     end_ns INTEGER, standing_stack INTEGER, standing_since_ns INTEGER, allowed_cpus TEXT,
     used_cpus TEXT, cpu_ns INTEGER, preempted_ns INTEGER, preemption_known INTEGER,
     paused_ns INTEGER);
+CREATE TABLE traces (
+    id INTEGER PRIMARY KEY, event_count INTEGER, lost_event_count INTEGER, start_ns INTEGER,
+    end_ns INTEGER, matched_count INTEGER, unmatched_send_count INTEGER,
+    unmatched_receive_count INTEGER, collective_count INTEGER, partial_collective_count INTEGER,
+    unbalanced_count INTEGER, clamped_count INTEGER, clamped_ns INTEGER);
+CREATE TABLE clocks (
+    id INTEGER PRIMARY KEY, host INTEGER, measured INTEGER, offset_ns INTEGER, drift_ppb INTEGER,
+    error_ns INTEGER);
+CREATE TABLE members (id INTEGER PRIMARY KEY, first INTEGER, stride INTEGER, count INTEGER);
+CREATE TABLE communicators (
+    id INTEGER PRIMARY KEY, size INTEGER, remote_size INTEGER, first_members INTEGER,
+    members_count INTEGER);
 CREATE TABLE modules (id INTEGER PRIMARY KEY, name TEXT, path TEXT, problem TEXT);
 CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT);
 CREATE TABLE functions (
@@ -50,6 +62,9 @@ CREATE TABLE checksum (value INTEGER);
 CREATE TABLE blocks (
     family TEXT, detail INTEGER, thread INTEGER, first_ns INTEGER, last_ns INTEGER, facts BLOB);
 CREATE INDEX blocks_in_order ON blocks (family, detail, thread);
+-- See event_block.h for the contents of `events`.
+CREATE TABLE event_blocks (thread INTEGER, first_ns INTEGER, last_ns INTEGER, events BLOB);
+CREATE INDEX event_blocks_in_order ON event_blocks (thread);
 CREATE TABLE sources (file INTEGER PRIMARY KEY, contents BLOB);
 CREATE TABLE code (module INTEGER, start_address INTEGER, size INTEGER, bytes BLOB, lines BLOB);
 CREATE INDEX code_in_order ON code (module, start_address);

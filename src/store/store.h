@@ -119,6 +119,37 @@ struct store_mark {
     uint64_t time_ns;
 };
 
+/* Communicators are numbered over the whole run. Item 0 is "unknown". */
+struct store_communicator {
+    uint32_t size, remote_size; /* the second is 0 unless it is an intercommunicator */
+    uint32_t first_members, members_count;
+};
+
+/* `count` ranks of MPI_COMM_WORLD, `stride` apart. */
+struct store_members {
+    int32_t first, stride;
+    uint32_t count;
+};
+
+/* One of the clocks of a trace, which a node's processes share. The first is the reference. */
+struct store_clock {
+    uint32_t host;
+    uint32_t measured; /* by messages in both directions; else it rests on the time of day */
+    int64_t offset_ns; /* how far it was ahead of the first as the run began, before any clamping */
+    int64_t drift_ppb; /* how much faster it ran */
+    uint64_t error_ns; /* that may remain, if it was measured */
+};
+
+/* A result has one of these if it holds events: see events.h. */
+struct store_trace {
+    uint64_t event_count, lost_event_count;
+    uint64_t start_ns, end_ns;
+    uint64_t matched_count, unmatched_send_count, unmatched_receive_count;
+    uint64_t collective_count, partial_collective_count; /* instances; those that lack a member */
+    uint64_t unbalanced_count;                           /* regions that lack one of their ends */
+    uint64_t clamped_count, clamped_ns; /* arrivals that had to be moved, and the furthest */
+};
+
 /* Times here and in facts count from the start of the collection. */
 struct store_run {
     const char *analysis, *sonde_version, *working_directory;
@@ -163,6 +194,10 @@ struct store {
     VECTOR(struct store_frame) frames;
     VECTOR(struct store_location) locations;
     VECTOR(struct store_stack) stacks;
+    VECTOR(struct store_trace) traces;
+    VECTOR(struct store_clock) clocks;
+    VECTOR(struct store_members) members;
+    VECTOR(struct store_communicator) communicators;
     struct store_spreads spreads; /* one for each function; none without two ranks */
     struct store_database *database;
 };

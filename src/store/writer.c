@@ -11,7 +11,7 @@
 
 struct store_writer {
     sqlite3 *connection;
-    sqlite3_stmt *add_block, *add_source, *add_code;
+    sqlite3_stmt *add_block, *add_events, *add_source, *add_code;
     int failure; /* SQLite's code for the first */
     ZSTD_CCtx *context;
     struct buffer plain, stored[2];
@@ -49,6 +49,7 @@ struct store_writer *store_writer_create(void)
     execute(writer, store_schema);
     sqlite3 *connection = writer->connection;
     writer->add_block = store_prepare(connection, "INSERT INTO blocks VALUES (?,?,?,?,?,?)");
+    writer->add_events = store_prepare(connection, "INSERT INTO event_blocks VALUES (?,?,?,?)");
     writer->add_source = store_prepare(connection, "INSERT OR IGNORE INTO sources VALUES (?,?)");
     writer->add_code = store_prepare(connection, "INSERT INTO code VALUES (?,?,?,?,?)");
 
@@ -71,6 +72,7 @@ static void totals_deinit(struct store_totals *totals)
 static void release_statements(struct store_writer *writer)
 {
     store_release(&writer->add_block);
+    store_release(&writer->add_events);
     store_release(&writer->add_source);
     store_release(&writer->add_code);
 }
@@ -182,6 +184,35 @@ void store_writer_timeline(struct store_writer *writer, const struct store *desc
     struct error ignored;
     if (!writer->failure &&
         store_scan_level(&whole, family, STORE_BY_TIME, thread, visit, context, &ignored) < 0)
+        check(writer, MAX(sqlite3_errcode(writer->connection), SQLITE_ERROR));
+    ZSTD_freeDCtx(database.context);
+}
+
+void store_add_events(struct store_writer *writer, const struct store_event *events, size_t count)
+{
+    if (!count)
+        return;
+    uint64_t first_ns = UINT64_MAX;
+    for (size_t i = 0; i < count; i++)
+        first_ns = MIN(first_ns, events[i].start_ns);
+    sqlite3_stmt *row = writer->add_events;
+    sqlite3_bind_int64(row, 1, events->thread);
+    sqlite3_bind_int64(row, 2, (int64_t)first_ns);
+    sqlite3_bind_int64(row, 3, (int64_t)events[count - 1].end_ns);
+    store_event_block_encode(events, count, &writer->plain);
+    bind_packed(writer, row, 4, buffer_span(&writer->plain));
+    insert(writer, row);
+}
+
+void store_writer_events(struct store_writer *writer, const struct store *description,
+                         uint32_t thread, store_event_visitor *visit, void *context)
+{
+    struct store_database database = {writer->connection, "", .context = ZSTD_createDCtx()};
+    struct store whole = *description;
+    whole.database = &database;
+    struct error ignored;
+    if (!writer->failure &&
+        store_scan_events(&whole, thread, 0, UINT64_MAX, visit, context, &ignored) < 0)
         check(writer, MAX(sqlite3_errcode(writer->connection), SQLITE_ERROR));
     ZSTD_freeDCtx(database.context);
 }

@@ -6,7 +6,7 @@
 
 #include "base/map.h"
 #include "store/block.h"
-#include "store/store.h"
+#include "store/event_block.h"
 
 /* Facts summed by stack and keys. */
 struct store_totals {
@@ -39,6 +39,13 @@ void store_writer_timeline(struct store_writer *writer, const struct store *desc
                            void (*visit)(void *context, const struct store_fact *facts,
                                          size_t count),
                            void *context);
+
+/* Writes one thread's next events, at most STORE_BLOCK_EVENTS, as one block. */
+void store_add_events(struct store_writer *writer, const struct store_event *events, size_t count);
+
+/* Reads back all events that were written for a thread. */
+void store_writer_events(struct store_writer *writer, const struct store *description,
+                         uint32_t thread, store_event_visitor *visit, void *context);
 
 /* The first text given for a file stands. */
 void store_add_source(struct store_writer *writer, uint32_t file, struct span text);

@@ -1,0 +1,112 @@
+#include "store/event_block.h"
+
+/* One description of an event's fields serves both directions. */
+struct column {
+    struct buffer *out; /* NULL when reading */
+    struct cursor in;
+};
+
+struct codec {
+    struct column shapes, times;
+    uint64_t start_ns, end_ns, order;
+    uint64_t instances[STORE_EVENT_KIND_COUNT];
+};
+
+static inline uint64_t code(struct column *column, uint64_t value, uint64_t base)
+{
+    if (!column->out)
+        return base + (uint64_t)cursor_signed(&column->in);
+    buffer_add_signed(column->out, (int64_t)(value - base));
+    return value;
+}
+
+#define SHAPE(field, base) \
+    (event->field = (__typeof__(event->field))code(&codec->shapes, (uint64_t)event->field, base))
+#define TIME(field, base) (event->field = code(&codec->times, event->field, base))
+
+static void code_instance(struct codec *codec, struct store_event *event)
+{
+    codec->instances[event->kind] = SHAPE(instance, codec->instances[event->kind]);
+}
+
+static void code_transfer(struct codec *codec, struct store_event *event)
+{
+    SHAPE(communicator, 0);
+    SHAPE(peer, 0);
+    if (event->kind != STORE_EVENT_RECEIVE)
+        SHAPE(sent_bytes, 0);
+    if (event->kind != STORE_EVENT_SEND) {
+        SHAPE(received_bytes, 0);
+        TIME(posted_ns, event->start_ns);
+    }
+    if (event->kind == STORE_EVENT_COLLECTIVE) {
+        SHAPE(pattern, 0);
+        code_instance(codec, event);
+        return;
+    }
+    SHAPE(tag, 0);
+    codec->order = SHAPE(order, codec->order);
+    if (event->flags & STORE_EVENT_MATCHED) {
+        code_instance(codec, event);
+        SHAPE(partner_thread, 0);
+        TIME(partner_ns, event->end_ns);
+    }
+}
+
+static bool code_event(struct codec *codec, struct store_event *event)
+{
+    SHAPE(kind, 0);
+    if ((unsigned)event->kind >= STORE_EVENT_KIND_COUNT)
+        return false;
+    SHAPE(stack, 0);
+    SHAPE(flags, 0);
+    bool is_detail = event->kind >= STORE_EVENT_SEND;
+    codec->start_ns = TIME(start_ns, is_detail ? codec->start_ns : codec->end_ns);
+    codec->end_ns = TIME(end_ns, is_detail ? codec->end_ns : event->start_ns);
+
+    if (event->kind == STORE_EVENT_ENTER || event->kind == STORE_EVENT_LEAVE) {
+        SHAPE(region, 0);
+        code_instance(codec, event);
+    } else if (event->kind == STORE_EVENT_POLLS || event->kind == STORE_EVENT_GAP) {
+        SHAPE(count, 0);
+    } else if (event->kind == STORE_EVENT_SEND_END) {
+        codec->order = SHAPE(order, codec->order);
+    } else if (is_detail) {
+        code_transfer(codec, event);
+    }
+    return true;
+}
+
+void store_event_block_encode(const struct store_event *events, size_t count, struct buffer *bytes)
+{
+    CLEANUP(buffer_deinit) struct buffer shapes = {0};
+    CLEANUP(buffer_deinit) struct buffer times = {0};
+    struct codec codec = {{&shapes}, {&times}};
+    for (size_t i = 0; i < count; i++) {
+        struct store_event event = events[i];
+        code_event(&codec, &event);
+    }
+    bytes->size = 0;
+    buffer_add_unsigned(bytes, count);
+    buffer_add_unsigned(bytes, shapes.size);
+    buffer_add(bytes, shapes.data, shapes.size);
+    buffer_add(bytes, times.data, times.size);
+}
+
+bool store_event_block_decode(struct span bytes, uint32_t thread, struct store_events *events)
+{
+    struct cursor cursor = cursor_over(bytes);
+    uint64_t count = cursor_unsigned(&cursor);
+    struct codec codec = {.shapes.in = cursor_over(cursor_take(&cursor, cursor_unsigned(&cursor)))};
+    codec.times.in = cursor;
+    events->count = 0;
+    if (count > STORE_BLOCK_EVENTS)
+        return false;
+    vector_extend(events, count);
+    vector_for_each (event, events) {
+        event->thread = thread;
+        if (!code_event(&codec, event))
+            return false;
+    }
+    return !codec.shapes.in.failed && !codec.times.in.failed;
+}
