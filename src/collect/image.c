@@ -27,6 +27,8 @@ struct image *image_create(struct image_context *context, pid_t pid, struct spoo
     const struct spool_header *header = spool.header;
     struct image *image = memory_alloc(1, sizeof *image);
     *image = (struct image){.context = context, .spool = spool, .pid = pid};
+    if (context->trace_stopped_ns)
+        spool.header->is_tracing = false;
     image->start_cpu_ns = header->start_cpu_ns;
     image->last_ns = MIN(header->start_ns, clock_now_ns());
     image->start_ns = image->summed_ns = image->last_ns;
@@ -80,22 +82,27 @@ static int compare_order(const void *left, const void *right)
     return (first->order > second->order) - (first->order < second->order);
 }
 
-static void read_records(struct image *image, struct span bytes)
+/* False if some of the bytes are malformed. */
+static bool read_block(struct image *image, struct image_block *block, struct span bytes)
 {
     uint64_t copy[SPOOL_BLOCK_BYTES / sizeof(uint64_t)];
     memcpy(copy, bytes.data, bytes.size);
     for (size_t offset = 0; offset < bytes.size;) {
         const uint8_t *start = (const uint8_t *)copy + offset;
-        const struct spool_record *head = (const void *)start;
         size_t left = bytes.size - offset;
+        if (block->thread)
+            return image_add_events(image, block, (struct span){start, left});
+        const struct spool_record *head = (const void *)start;
         if (left < sizeof *head || head->size_bytes < sizeof *head || head->size_bytes > left ||
-            head->size_bytes % sizeof(uint64_t) ||
-            !image_add_record(image, head, (struct span){start, head->size_bytes})) {
-            image->malformed_count++;
-            return;
-        }
+            head->size_bytes % sizeof(uint64_t))
+            return false;
+        if (head->type == SPOOL_EVENTS
+                ? !image_begin_events(image, block, head)
+                : !image_add_record(image, head, (struct span){start, head->size_bytes}))
+            return false;
         offset += head->size_bytes;
     }
+    return true;
 }
 
 static void drain_block(struct image *image, uint32_t index)
@@ -104,15 +111,16 @@ static void drain_block(struct image *image, uint32_t index)
     struct spool_block *block = &spool->blocks[index];
     bool closed = block->closed; /* before the size, which is then final */
     uint32_t used_bytes = block->used_bytes;
-    vector_extend(&image->read_bytes, index + 1);
-    uint32_t *read_bytes = &image->read_bytes.items[index];
-    if (used_bytes > *read_bytes && used_bytes <= SPOOL_BLOCK_BYTES) {
+    vector_extend(&image->blocks, index + 1);
+    struct image_block *known = &image->blocks.items[index];
+    if (used_bytes > known->read_bytes && used_bytes <= SPOOL_BLOCK_BYTES) {
         const uint8_t *data = spool->block_data + (size_t)index * SPOOL_BLOCK_BYTES;
-        read_records(image, (struct span){data + *read_bytes, used_bytes - *read_bytes});
-        *read_bytes = used_bytes;
+        struct span fresh = {data + known->read_bytes, used_bytes - known->read_bytes};
+        image->malformed_count += !read_block(image, known, fresh);
+        known->read_bytes = used_bytes;
     }
     if (closed) {
-        *read_bytes = 0;
+        *known = (struct image_block){0};
         block->order = 0;
         block->used_bytes = 0;
         block->closed = false;
@@ -161,6 +169,7 @@ void image_flush(struct image *image, uint64_t now_ns)
 {
     image_put_samples(image, now_ns, false);
     image_put_sums(image, now_ns, false);
+    image_put_events(image);
     image_placement_poll(image);
     image_placement_put(image, now_ns, false);
     put_losses(image);
@@ -210,7 +219,7 @@ static void destroy(struct image *image)
     vector_deinit(&image->threads);
     vector_deinit(&image->threads_with_samples);
     map_deinit(&image->thread_numbers);
-    vector_deinit(&image->read_bytes);
+    vector_deinit(&image->blocks);
     vector_deinit(&image->module_states);
     vector_deinit(&image->stack_numbers);
     vector_deinit(&image->new_stacks);
@@ -228,6 +237,7 @@ uint64_t image_finish(struct image *image, enum raw_process_ending ending, uint6
     uint64_t now_ns = clock_now_ns();
     image_drain(image);
     image_put_samples(image, now_ns, true);
+    image_end_trace(image);
     if (ending == RAW_PROCESS_RAN_ON)
         image_placement_poll(image);
     image_placement_put(image, now_ns, true);

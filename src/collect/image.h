@@ -8,6 +8,7 @@
 #include "collect/module_files.h"
 #include "collect/output.h"
 #include "collect/role.h"
+#include "raw/events.h"
 #include "raw/records.h"
 #include "raw/samples.h"
 #include "raw/spool.h"
@@ -20,7 +21,13 @@ struct image_context {
     /* How the timeline is coarsened as the raw file nears its limit. */
     uint64_t window_ns;
     bool untimed;
+    uint64_t trace_stopped_ns; /* by the data limit; or 0 */
     uint64_t accounted_cpu_ns; /* of finished images, pauses included */
+};
+
+struct image_thread_trace {
+    struct raw_event_packer packer; /* what is not yet in the stream */
+    uint64_t last_ns;
 };
 
 struct image_thread {
@@ -29,6 +36,7 @@ struct image_thread {
     struct spool_thread_clock clock; /* the last reading; zero if there is none */
     struct raw_sample_list samples;  /* not yet in the stream */
     struct image_thread_placement placement;
+    struct image_thread_trace trace;
     uint64_t last_ns;
     bool began_paused, ended;
 };
@@ -37,6 +45,20 @@ struct image_row {
     struct raw_sum told;             /* as the stream has it, with the sum of its values so far */
     uint64_t values[RAW_SUM_VALUES]; /* as last read */
     uint64_t standing_since_ns;      /* of a post: as the stream has it */
+};
+
+/* How far a block of the spool has been read. */
+struct image_block {
+    uint32_t read_bytes;
+    uint32_t thread; /* whose events fill the rest; 0 in a block of records */
+    struct raw_event_history history;
+    bool is_spoiled; /* no event after a malformed one can be read */
+};
+
+struct image_trace {
+    VECTOR(uint32_t) threads_with_events;
+    uint64_t unsealed_count;
+    struct raw_trace_loss loss; /* as the stream has it */
 };
 
 enum image_module_state {
@@ -65,7 +87,7 @@ struct image {
     uint64_t start_ns, start_cpu_ns, last_ns;
     struct image_pauses pauses;
 
-    VECTOR(uint32_t) read_bytes; /* of each block */
+    VECTOR(struct image_block) blocks;
     uint64_t lost_records, malformed_count;
 
     struct map thread_numbers;
@@ -81,6 +103,8 @@ struct image {
 
     VECTOR(struct image_row) rows;
     uint64_t summed_ns; /* where the last window of sums ended */
+
+    struct image_trace trace;
 };
 
 /* Takes the spool over. `cpu_before_ns` is what earlier images of the process have accounted for.
@@ -129,6 +153,9 @@ void image_add_modules(struct image *image);
 /* The stream's number for a stack of the spool; 0 if that is malformed. */
 uint32_t image_stack(struct image *image, uint32_t spool_stack);
 
+/* The same for a reference as in raw/sums.h. */
+uint64_t image_stack_reference(struct image *image, uint64_t reference);
+
 /* Puts the stacks that were numbered since the last call into the stream. */
 void image_put_stacks(struct image *image);
 
@@ -137,6 +164,15 @@ uint32_t image_thread_number(struct image *image, uint32_t spool_thread);
 
 /* False if the record is malformed. */
 bool image_add_record(struct image *image, const struct spool_record *head, struct span record);
+
+/* The head of a block of events, and the next of its bytes. False if they are malformed. */
+bool image_begin_events(struct image *image, struct image_block *block,
+                        const struct spool_record *head);
+bool image_add_events(struct image *image, struct image_block *block, struct span bytes);
+
+/* Put the events read so far into the stream. The second is for the last time. */
+void image_put_events(struct image *image);
+void image_end_trace(struct image *image);
 
 /* Puts samples into the stream; unless `all`, only those whose window has passed. */
 void image_put_samples(struct image *image, uint64_t now_ns, bool all);

@@ -134,6 +134,12 @@ uint32_t image_stack(struct image *image, uint32_t spool_stack)
     return numbers[spool_stack];
 }
 
+uint64_t image_stack_reference(struct image *image, uint64_t reference)
+{
+    uint64_t number = image_stack(image, (uint32_t)reference >> RAW_ENDING_BITS);
+    return number ? number << RAW_ENDING_BITS | (reference & RAW_ENDING_MASK) : 0;
+}
+
 void image_put_stacks(struct image *image)
 {
     if (!image->new_stacks.count)

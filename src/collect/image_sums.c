@@ -10,22 +10,17 @@ enum {
     WINDOWS_PER_AGE = 128
 };
 
-static uint64_t stack_reference(struct image *image, uint64_t reference)
-{
-    uint64_t number = image_stack(image, (uint32_t)reference >> RAW_ENDING_BITS);
-    return number ? number << RAW_ENDING_BITS | (reference & RAW_ENDING_MASK) : 0;
-}
-
 /* A row's thread, stack and keys never change, so they are translated once. */
 static void identify(struct image *image, const struct spool_row *row, uint32_t family,
                      struct raw_sum *sum)
 {
     sum->family = family;
     sum->thread = image_thread_number(image, row->thread);
-    sum->stack = stack_reference(image, row->stack);
+    sum->stack = image_stack_reference(image, row->stack);
     for (size_t i = 0; i < RAW_SUM_KEYS; i++) {
         uint64_t key = row->keys[i];
-        sum->keys[i] = raw_sum_stack_keys(family) >> i & 1 ? stack_reference(image, key) : key;
+        sum->keys[i] =
+            raw_sum_stack_keys(family) >> i & 1 ? image_stack_reference(image, key) : key;
     }
 }
 
@@ -103,7 +98,7 @@ static void read_post(struct image *image, size_t number, uint64_t now_ns, bool 
     CLEANUP(buffer_deinit) struct buffer pending = {0};
     if (stand.row && is_late)
         raw_pack_sum(&pending, &counted->told);
-    struct raw_standing record = {thread, stack_reference(image, stand.stack), stand.since_ns,
+    struct raw_standing record = {thread, image_stack_reference(image, stand.stack), stand.since_ns,
                                   buffer_span(&pending)};
     image_put_stacks(image);
     raw_put_standing(records, &record);

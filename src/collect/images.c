@@ -33,6 +33,13 @@ void images_set_state(struct images *images, enum raw_collection_state state)
         image_set_state(*image, state);
 }
 
+void images_stop_tracing(struct images *images)
+{
+    images->context.trace_stopped_ns = clock_now_ns();
+    vector_for_each (image, &images->live)
+        (*image)->spool.header->is_tracing = false;
+}
+
 static bool read_stat(pid_t pid, struct procfs_stat *stat)
 {
     char path[32];

@@ -22,6 +22,9 @@ void images_deinit(struct images *images);
 /* Tells every image, and those to come. */
 void images_set_state(struct images *images, enum raw_collection_state state);
 
+/* For good, and in images that are yet to come. Sums and samples go on. */
+void images_stop_tracing(struct images *images);
+
 /* Takes new spools in, and drains all. */
 void images_drain(struct images *images);
 

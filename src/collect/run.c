@@ -48,14 +48,26 @@ static enum raw_collection_state obey(void *context, enum steering_command comma
     return collection->images.context.told_state;
 }
 
-/* Merging equal samples in ever longer windows keeps a long run's size near the limit. */
+static void stop_tracing(struct collection *collection)
+{
+    images_stop_tracing(&collection->images);
+    output_note(&collection->output,
+                "Tracing stopped at the data limit. Totals cover the whole run, but events and "
+                "what is found from them do not. Raise -data-limit, or trace a shorter part.");
+}
+
+/* Merging equal samples in ever longer windows keeps a long run's size near the limit. Beside a
+ * trace they are too few to matter, and stay as they are while it lasts. */
 static void fit_data_limit(struct collection *collection, uint64_t now_ns)
 {
     struct image_context *context = &collection->images.context;
     uint64_t limit_bytes = collection->request->data_limit_bytes;
     uint64_t used_bytes = collection->output.file_bytes;
-    if (!limit_bytes || used_bytes < limit_bytes / 2)
+    bool traces = collection->request->traces;
+    if (!limit_bytes || used_bytes < (traces ? limit_bytes : limit_bytes / 2))
         return;
+    if (traces && !context->trace_stopped_ns)
+        stop_tracing(collection);
     context->window_ns = used_bytes < limit_bytes / 4 * 3 ? NS_PER_S : 8 * NS_PER_S;
     if (used_bytes < limit_bytes)
         return;
@@ -75,6 +87,16 @@ static void flush(struct collection *collection, struct deadlines *deadlines, ui
     output_write(&collection->output, now_ns);
     fit_data_limit(collection, now_ns);
     deadlines->flush_ns = now_ns + FLUSH_INTERVAL_NS;
+}
+
+/* A trace fills chunks between flushes, and could overrun the limit by far before the next. */
+static void drain(struct collection *collection, uint64_t now_ns)
+{
+    images_drain(&collection->images);
+    if (collection->request->traces && collection->output.pending.size) {
+        output_write(&collection->output, now_ns);
+        fit_data_limit(collection, now_ns);
+    }
 }
 
 static void wait_for_work(struct collection *collection, uint64_t until_ns)
@@ -175,7 +197,7 @@ static void sample(struct collection *collection)
         if (now_ns >= deadlines.flush_ns)
             flush(collection, &deadlines, now_ns);
         else
-            images_drain(&collection->images);
+            drain(collection, now_ns);
     }
 }
 

@@ -217,7 +217,7 @@
 
 /* What the stream's trace lacks. The last holds. */
 #define RAW_TRACE_LOSS_FIELDS(F)                                                               \
-    F(number, events)           /* dropped because the spool was full or overwritten */        \
+    F(number, events)           /* dropped because the spool was full */                       \
     F(number, stopped_ns)       /* when the data limit ended the trace, or 0 */
 
 /* Where a thread runs. The weights add up over its records; of the rest, the last holds. */

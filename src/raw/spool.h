@@ -12,6 +12,7 @@
 #include <stdint.h>
 
 #include "base/cpu_mask.h"
+#include "raw/events.h"
 #include "raw/sums.h"
 
 /* The variable that tells the runtime what to do: these numbers, in hexadecimal, each followed by a
@@ -152,11 +153,36 @@ struct spool_polling {
     uint32_t stack;             /* 0 until the loop has proved to be waiting */
 };
 
+/* The last events of a worker's part in a parallel region. It sleeps through them, so its master
+ * leaves their time here. The worker logs them when it wakes, or else the collector does. */
+struct spool_parting {
+    uint64_t time_ns;              /* 0 until the region has ended */
+    uint32_t stack, barrier_stack; /* 0 for one that is not open */
+};
+
+enum {
+    SPOOL_PARTING_EVENTS = 2
+};
+
+static inline size_t spool_parting_events(const struct spool_parting *parting,
+                                          struct raw_event events[SPOOL_PARTING_EVENTS])
+{
+    size_t count = 0;
+    if (parting->barrier_stack)
+        events[count++] = (struct raw_event){RAW_EVENT_LEAVE, parting->time_ns,
+                                             parting->barrier_stack, .leave = {RAW_REGION_BARRIER}};
+    if (parting->stack)
+        events[count++] = (struct raw_event){RAW_EVENT_LEAVE, parting->time_ns, parting->stack,
+                                             .leave = {RAW_REGION_PARALLEL}};
+    return count;
+}
+
 /* Takes the place of one row for each thread that probes have met. */
 struct spool_post {
     uint32_t family, thread;
     struct spool_stand stand;
     struct spool_polling polling;
+    struct spool_parting parting;
 };
 
 /* One writer at a time appends records to a block. The collector frees a block that is closed and

@@ -74,3 +74,15 @@ void probe_end_polls(struct probe_thread *thread)
     atomic_signal_fence(memory_order_seq_cst);
     thread->log.busy = false;
 }
+
+void probe_log_parting(struct probe_thread *thread)
+{
+    struct spool_parting parting = thread->post->parting;
+    thread->post->parting = (struct spool_parting){0};
+    if (!parting.time_ns) /* the thread has moved on faster than its master */
+        parting.time_ns = probe_now_ns(thread);
+    struct raw_event events[SPOOL_PARTING_EVENTS];
+    size_t count = spool_parting_events(&parting, events);
+    for (size_t i = 0; i < count && probe_is_tracing(thread); i++)
+        probe_log(thread, &events[i]);
+}

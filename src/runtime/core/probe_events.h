@@ -76,3 +76,6 @@ static inline bool probe_has_open_polls(const struct probe_thread *thread)
 
 /* Logs the open run now, so that the next poll opens another. */
 void probe_end_polls(struct probe_thread *thread) PROBE_API(probe_end_polls);
+
+/* Logs what the thread's post has in its `parting`, and clears that. */
+void probe_log_parting(struct probe_thread *thread) PROBE_API(probe_log_parting);

@@ -42,6 +42,7 @@ struct probe_thread *probe_adopt_thread(void)
     state->shared.serves_mpi = thread->serves_mpi;
     state->shared.state = &process.spool.header->state;
     state->shared.log = (struct probe_log){.is_on = &process.spool.header->is_tracing};
+    state->shared.log.history.time_ns = clock_now_ns() / RAW_EVENT_TICK_NS * RAW_EVENT_TICK_NS;
     state->shared.graft = (struct probe_graft){0};
     state->shared.first_stand_of_new_threads = 0;
     state->walker.depth = 0;
@@ -67,6 +68,7 @@ void probe_leave_thread(struct thread *thread)
 {
     if (probe_current && thread->probes->image == process.image) {
         probe_stand(probe_current, (struct spool_stand){0}, NULL);
+        probe_log_parting(probe_current);
         probe_end_polls(probe_current);
         probe_close_log(&probe_current->log);
     }

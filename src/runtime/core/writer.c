@@ -6,6 +6,8 @@
 
 enum {
     RINGS_PER_SPOOL = 8,
+    /* Ringing early keeps the blocks in use few, and so in the cache. */
+    RING_MAX_BLOCKS = 256,
     /* A flood of events leaves this fraction of the blocks to samples. */
     RESERVE_DIVISOR = 8,
 };
@@ -52,7 +54,7 @@ bool writer_take_block(struct writer *writer, bool urgent)
     writer->data = spool->block_data + index * SPOOL_BLOCK_BYTES;
     uint64_t order = ++spool->header->blocks_taken;
     writer->block->order = order;
-    if (order % MAX(spool->block_count / RINGS_PER_SPOOL, 1) == 0)
+    if (order % MIN(howmany(spool->block_count, RINGS_PER_SPOOL), RING_MAX_BLOCKS) == 0)
         writer_ring();
     return true;
 }

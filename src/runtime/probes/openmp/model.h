@@ -67,6 +67,7 @@ struct openmp_region {
     void *data;
     const struct openmp_runtime *runtime;
     uint64_t start_ns;
+    uint64_t run; /* its number in the trace, or 0 */
     uint32_t stack, instance;
     bool nested, counted;
     const void *_Atomic opener;                        /* the front end's; NULL once it is closed */
@@ -106,6 +107,7 @@ struct openmp_scope {
     struct openmp_scope *outer, *inner;
     struct openmp_region *region; /* NULL outside any */
     struct openmp_seat *seat;     /* NULL then, and if there was no room */
+    uint64_t run;                 /* the region's, if this is a traced share of it; else 0 */
     struct openmp_part part;
     uint32_t team_size;
     const void *task; /* NULL unless it is an explicit one */

@@ -1,6 +1,8 @@
 /* Where every region begins and ends, for its master and for each member of its team. */
 #include "base/macros.h"
+#include "runtime/core/probe_events.h"
 #include "runtime/probes/openmp/model.h"
+#include "runtime/probes/openmp/trace.h"
 
 _Static_assert(sizeof(struct openmp_seat) == 64, "a seat is a cache line");
 
@@ -73,6 +75,7 @@ struct openmp_region *openmp_open(struct openmp_thread *thread, struct probe_cal
     region->instance++;
     region->nested = thread->scope->region != NULL;
     region->counted = probe_thread() != NULL;
+    region->run = openmp_trace_new_run(thread);
     region->outer = outer;
     region->opened_in = thread->scope;
     region->size = 0;
@@ -96,6 +99,8 @@ void openmp_join(struct openmp_thread *thread, struct openmp_region *region, uin
     struct probe_thread *probe = thread->probe;
     if (index) {
         thread->scope = &thread->root; /* nothing tells a worker that its last region is over */
+        if (probe->post->parting.stack)
+            probe_log_parting(probe);
     } else {
         region->size = team_size;
         probe->first_stand_of_new_threads = 0;
@@ -125,6 +130,9 @@ void openmp_join(struct openmp_thread *thread, struct openmp_region *region, uin
         };
         if (!in_team)
             probe_set_span(thread->team_span, region->start_ns, part->team_row_number);
+        scope->run = region->run;
+        if (scope->run)
+            openmp_trace_join(thread, index);
     }
     probe_stand(probe, (struct spool_stand){0}, NULL);
 }
@@ -148,6 +156,8 @@ void openmp_arrive(struct openmp_thread *thread)
     else
         scope->seat->waiting_since_ns = now_ns;
     probe_stand(thread->probe, wait->stand, NULL);
+    if (scope->run)
+        openmp_trace_enter_barrier(thread);
     /* The boundary may be gone before a worker next hears from the runtime. */
     scope->graft.stack = thread->probe->graft.stack = 0;
 }
@@ -155,12 +165,14 @@ void openmp_arrive(struct openmp_thread *thread)
 /* The member is parked or gone. Its post and span may even serve a new thread, which has other
  * rows. */
 static void dismiss(const struct openmp_seat *seat, const struct openmp_region *region,
-                    uint64_t end_ns, uint32_t idle_stack)
+                    uint64_t end_ns, const struct openmp_thread *master)
 {
     volatile struct spool_stand *stand = &seat->post->stand;
     if (stand->row == seat->barrier_row->number && stand->since_ns == seat->waiting_since_ns) {
         stand->row = 0;
-        stand->stack = idle_stack;
+        stand->stack = master->idle_stack;
+        if (region->run && seat->post != master->probe->post)
+            seat->post->parting.time_ns = end_ns;
     }
     if (seat->span && seat->span->stand.row == seat->team_row_number)
         probe_set_span(seat->span, 0, 0);
@@ -187,8 +199,10 @@ void openmp_close(struct openmp_thread *thread)
     for (uint32_t index = 0; index < region->size; index++) {
         const struct openmp_seat *seat = seat_at(region, index);
         if (seat && seat->instance == region->instance)
-            dismiss(seat, region, end_ns, thread->idle_stack);
+            dismiss(seat, region, end_ns, thread);
     }
+    if (thread->scope->run && thread->scope->region == region)
+        openmp_trace_close(thread, end_ns);
     if (!region->outer)
         probe_set_span(thread->region_span, 0, 0);
     atomic_thread_fence(memory_order_release);

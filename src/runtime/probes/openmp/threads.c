@@ -72,6 +72,7 @@ struct openmp_scope *openmp_push_scope(struct openmp_thread *thread)
     struct openmp_scope *scope = outer->inner;
     scope->outer = outer;
     scope->task = NULL;
+    scope->run = 0;
     scope->graft = outer->graft;
     scope->wait.depth = 0;
     return scope;

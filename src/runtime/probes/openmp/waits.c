@@ -1,5 +1,6 @@
 /* Waits for other threads, and the tasks that interrupt them. */
 #include "runtime/probes/openmp/model.h"
+#include "runtime/probes/openmp/trace.h"
 
 void openmp_charge(const struct openmp_scope *scope, unsigned value, uint64_t time_ns)
 {
@@ -32,6 +33,8 @@ static void resume(struct openmp_thread *thread)
     if (wait->is_last_barrier && scope->seat)
         scope->seat->waiting_since_ns = wait->stand.since_ns;
     probe_stand(thread->probe, wait->stand, wait->frame);
+    if (scope->run)
+        openmp_trace_enter_barrier(thread);
 }
 
 static void suspend(struct openmp_thread *thread, struct spool_stand stand, const void *frame)
@@ -42,7 +45,10 @@ static void suspend(struct openmp_thread *thread, struct spool_stand stand, cons
     if (!wait->row)
         return;
     atomic_thread_fence(memory_order_release);
-    uint64_t time_ns = openmp_since_ns(wait->stand.since_ns, probe_now_ns(thread->probe));
+    uint64_t now_ns = probe_now_ns(thread->probe);
+    if (scope->run)
+        openmp_trace_leave_barrier(thread, now_ns);
+    uint64_t time_ns = openmp_since_ns(wait->stand.since_ns, now_ns);
     wait->row->values[RAW_SUM_TIME_NS] += time_ns;
     openmp_charge(scope, wait->kind == OPENMP_ORDERED ? OPENMP_LOCK_NS : OPENMP_IMBALANCE_NS,
                   time_ns);

@@ -1,0 +1,115 @@
+/* An image's trace: from the spool's blocks of events to the stream's EVENTS records. */
+#include "base/clock.h"
+#include "collect/image.h"
+#include "raw/event_codec.h"
+
+/* A probe's clock is this far ahead of ours only if its event was overwritten. */
+#define CLOCK_LEAD_MAX_NS NS_PER_MS
+
+enum {
+    /* Large enough to compress well, and small enough to be done long before the spool fills. */
+    CHUNK_EVENTS = 1 << 16
+};
+
+static struct image_thread_trace *trace_of(struct image *image, uint32_t thread)
+{
+    return &image->threads.items[thread - 1].trace;
+}
+
+static void add_event(struct image *image, uint32_t thread, struct raw_event *event)
+{
+    struct image_thread_trace *trace = trace_of(image, thread);
+    if (!trace->packer.count)
+        vector_push(&image->trace.threads_with_events, thread);
+    event->stack = image_stack_reference(image, event->stack);
+    raw_pack_event(&trace->packer, event);
+    trace->last_ns = event->time_ns;
+    image->last_ns = MAX(image->last_ns, event->time_ns);
+    image->trace.unsealed_count++;
+}
+
+bool image_begin_events(struct image *image, struct image_block *block,
+                        const struct spool_record *head)
+{
+    block->thread = image_thread_number(image, head->thread);
+    block->history = (struct raw_event_history){head->time_ns};
+    block->is_spoiled = head->time_ns < trace_of(image, block->thread)->last_ns ||
+                        head->time_ns > INT64_MAX || head->time_ns % RAW_EVENT_TICK_NS;
+    return !block->is_spoiled;
+}
+
+bool image_add_events(struct image *image, struct image_block *block, struct span bytes)
+{
+    if (block->is_spoiled)
+        return false;
+    uint64_t now_ns = clock_now_ns();
+    struct cursor cursor = cursor_over(bytes);
+    struct raw_event event;
+    while (raw_decode_event(&block->history, &cursor, &cursor, &event)) {
+        if (event.time_ns > now_ns + CLOCK_LEAD_MAX_NS ||
+            event.time_ns < trace_of(image, block->thread)->last_ns)
+            cursor_fail(&cursor);
+        else
+            add_event(image, block->thread, &event);
+    }
+    block->is_spoiled = cursor.failed;
+    if (image->trace.unsealed_count >= CHUNK_EVENTS) {
+        image_put_events(image);
+        output_seal(image->context->output, &image->stream, now_ns);
+    }
+    return !block->is_spoiled;
+}
+
+static void put_loss(struct image *image)
+{
+    struct raw_trace_loss *told = &image->trace.loss;
+    uint64_t dropped = image->spool.header->lost_events;
+    struct raw_trace_loss loss = {MAX(dropped, told->events), image->context->trace_stopped_ns};
+    if (loss.events != told->events || loss.stopped_ns != told->stopped_ns)
+        raw_put_trace_loss(&image->stream.records, &loss);
+    *told = loss;
+}
+
+void image_put_events(struct image *image)
+{
+    image_put_stacks(image);
+    vector_for_each (thread, &image->trace.threads_with_events) {
+        struct raw_event_packer *packer = &trace_of(image, *thread)->packer;
+        raw_put_packed_events(&image->stream.records, *thread, packer);
+        raw_event_packer_deinit(packer);
+    }
+    image->trace.threads_with_events.count = image->trace.unsealed_count = 0;
+    put_loss(image);
+}
+
+/* Logs for a thread what it would have logged first, had it ever run again. */
+static void add_parting(struct image *image, const struct spool_post *post)
+{
+    struct spool_parting parting = post->parting;
+    if (!parting.time_ns || parting.time_ns > clock_now_ns() + CLOCK_LEAD_MAX_NS)
+        return;
+    uint32_t thread = image_thread_number(image, post->thread);
+    parting.time_ns = MAX(parting.time_ns, trace_of(image, thread)->last_ns);
+    struct raw_event events[SPOOL_PARTING_EVENTS];
+    size_t count = spool_parting_events(&parting, events);
+    for (size_t i = 0; i < count; i++)
+        add_event(image, thread, &events[i]);
+}
+
+void image_end_trace(struct image *image)
+{
+    uint32_t used = image->spool.header->rows_used;
+    uint32_t last = MIN(used, image->spool.row_count - 1);
+    for (uint32_t number = 1; number <= last && !image->context->trace_stopped_ns; number++) {
+        if (image->spool.rows[number].family == SPOOL_POST_FAMILY)
+            add_parting(image, (const void *)&image->spool.rows[number]);
+    }
+    image_put_events(image);
+    vector_deinit(&image->trace.threads_with_events);
+    if (image->trace.loss.events && !image->role.of_launcher)
+        output_note(image->context->output,
+                    "%s made events faster than they could be stored, and %llu are missing from "
+                    "the trace. Totals are exact. Leave a core free for sonde, and raise `ulimit "
+                    "-f` and `-v` if they are set.",
+                    image->name, (unsigned long long)image->trace.loss.events);
+}
