@@ -9,6 +9,7 @@ static const struct mpiabi standard = {
     .source_offset = 0,
     .tag_offset = 4,
     .comm_world = 0x101,
+    .comm_null = 0x100,
     .byte = 0x247,
     .no_op = 0x3d,
     .in_place = 1,
@@ -52,6 +53,7 @@ static const struct mpiabi mpich = {
     .source_offset = 8,
     .tag_offset = 12,
     .comm_world = 0x44000000,
+    .comm_null = 0x04000000,
     .byte = 0x4c00010d,
     .no_op = 0x5800000e,
     .in_place = UINTPTR_MAX,
@@ -88,6 +90,7 @@ bool mpiabi_identify(void *scope, struct mpiabi *abi)
     } else if (dlsym(scope, "ompi_mpi_comm_world")) {
         *abi = open_mpi;
         abi->comm_world = variable(scope, "ompi_mpi_comm_world");
+        abi->comm_null = variable(scope, "ompi_mpi_comm_null");
         abi->byte = variable(scope, "ompi_mpi_byte");
         abi->no_op = variable(scope, "ompi_mpi_op_no_op");
     } else if (dlsym(scope, "MPIR_Dup_fn")) {

@@ -24,7 +24,7 @@ struct mpiabi {
         MPIABI_STATUS_MPICH,
     } status_layout; /* of the fields that only MPI_Get_count and MPI_Test_cancelled show */
     size_t status_bytes, source_offset, tag_offset;
-    mpiabi_handle comm_world, byte, no_op;
+    mpiabi_handle comm_world, comm_null, byte, no_op;
     uintptr_t in_place;
     uintptr_t status_ignore; /* MPI_STATUSES_IGNORE too */
     int any_source, proc_null, root, undefined;
@@ -62,6 +62,11 @@ static inline void mpiabi_load_handles(const struct mpiabi *abi, const void *fro
 static inline int mpiabi_status_source(const struct mpiabi *abi, const void *status)
 {
     return *(const int *)((const char *)status + abi->source_offset);
+}
+
+static inline int mpiabi_status_tag(const struct mpiabi *abi, const void *status)
+{
+    return *(const int *)((const char *)status + abi->tag_offset);
 }
 
 struct mpiabi_receipt {

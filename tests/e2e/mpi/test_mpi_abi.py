@@ -71,7 +71,7 @@ def prototypes(programs, library):
 def test_each_row_of_the_table_fits_the_prototype(programs, library):
     declared, rows = prototypes(programs, library), table()
     if library == MPICH5:
-        assert not rows.keys() - declared.keys()
+        assert rows.keys() - declared.keys() == {"MPI_Pcontrol"}  # whose arguments vary
     assert len(rows.keys() & declared.keys()) > 150
     for name in rows.keys() & declared.keys():
         count = "MPI_Count" if re.search(r"_c$|_P(send|recv)_init", name) else "int"

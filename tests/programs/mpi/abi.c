@@ -51,6 +51,7 @@ int main(int argc, char **argv)
     SAME(abi.source_offset, offsetof(MPI_Status, MPI_SOURCE));
     SAME(abi.tag_offset, offsetof(MPI_Status, MPI_TAG));
     SAME(abi.comm_world, MPI_COMM_WORLD);
+    SAME(abi.comm_null, MPI_COMM_NULL);
     SAME(abi.byte, MPI_BYTE);
     SAME(abi.no_op, MPI_NO_OP);
     SAME(abi.in_place, MPI_IN_PLACE);

@@ -112,7 +112,7 @@ static mpi_shape *shape_without_abi(const struct mpi_signature *signature)
 {
     mpi_shape *shape = signature->shape;
     const uint8_t *places = signature->places;
-    if (is_overhead(shape) || shape == mpi_spawn)
+    if (is_overhead(shape) || shape == mpi_spawn || shape == mpi_control)
         return shape;
     if (shape == mpi_test || shape == mpi_poll || places[FLAG])
         return mpi_poll;

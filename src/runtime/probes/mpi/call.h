@@ -6,7 +6,7 @@
 #pragma once
 
 #include "mpiabi/mpiabi.h"
-#include "runtime/core/probe.h"
+#include "runtime/core/probe_events.h"
 
 /* A function that takes a call and is not inlined hides from the compiler what the call holds. */
 #define MPI_INLINE __attribute__((always_inline)) static inline
@@ -33,6 +33,7 @@ enum mpi_role {
     SOURCE,
     TARGET,
     ROOT,
+    LEVEL,
     COMM,
     WINDOW,
     OPEN_FILE,
@@ -88,8 +89,8 @@ struct mpi_call {
     mpi_word *words;
     const struct probe_site *site; /* until the call is made */
     struct mpi_origin origin;
-    uint64_t start_ns, duration_ns;      /* once it has been made */
-    const struct mpi_operation *matched; /* the message that it receives, if a probe found it */
+    uint64_t start_ns, duration_ns;   /* once it has been made */
+    const struct mpi_record *matched; /* the message that it receives, if a probe found it */
 };
 
 MPI_INLINE bool mpi_has(const struct mpi_call *call, enum mpi_role role)
@@ -116,6 +117,17 @@ MPI_INLINE void *mpi_pointer(const struct mpi_call *call, enum mpi_role role)
 MPI_INLINE void mpi_replace(struct mpi_call *call, enum mpi_role role, void *pointer)
 {
     call->words[call->signature->places[role] - 1] = (mpi_word)pointer;
+}
+
+/* True even while the collection is paused. */
+MPI_INLINE bool mpi_is_traced(const struct mpi_call *call)
+{
+    return __builtin_expect(probe_is_tracing(call->origin.thread), 0);
+}
+
+MPI_INLINE bool mpi_is_logged(const struct mpi_call *call)
+{
+    return mpi_is_traced(call) && call->origin.row != &mpi_unread_row;
 }
 
 /* Calls the next definition. It ignores any words beyond its own arguments. */
@@ -171,9 +183,20 @@ MPI_INLINE int mpi_invoke_timed(struct mpi_call *call)
     return result;
 }
 
-/* The same for any call but a poll: it ends the loop of polls that the thread was in. */
+/* `stack` is the site's `inside`, from before the call. */
+MPI_INLINE void mpi_log_call(const struct mpi_call *call, uint32_t stack)
+{
+    PROBE_LOG(call->origin.thread, CALL, call->start_ns + call->duration_ns, stack,
+              .call = {call->start_ns});
+}
+
+/* For any call but a poll: it ends the loop of polls that the thread was in, and is an event. */
 MPI_INLINE int mpi_invoke(struct mpi_call *call)
 {
     mpi_leave_poll_loop(call->origin.thread);
-    return mpi_invoke_timed(call);
+    uint32_t stack = call->site->inside;
+    int result = mpi_invoke_timed(call);
+    if (mpi_is_logged(call))
+        mpi_log_call(call, stack);
+    return result;
 }

@@ -1,7 +1,7 @@
 /* What collectives move: the bytes of the caller's own buffers, whatever MPI's algorithm sends.
  * A call in place counts as the same call with two buffers. Arguments that MPI ignores at a rank
  * may hold anything, and are never looked at. */
-#include "runtime/probes/mpi/groups.h"
+#include "runtime/probes/mpi/communicators.h"
 #include "runtime/probes/mpi/library.h"
 #include "runtime/probes/mpi/operations.h"
 #include "runtime/probes/mpi/shapes.h"
@@ -145,9 +145,12 @@ static struct bytes neighbor_alltoall(const struct mpi_call *call, const struct 
 
 typedef struct bytes measurer(const struct mpi_call *call, const struct mpi_group *group);
 
+/* `measure` is NULL for a call that moves no data. */
 static bool describe(const struct mpi_call *call, struct mpi_operation *operation,
                      measurer *measure)
 {
+    if (!measure)
+        return true;
     const struct mpi_group *group = mpi_group_of(MPI_KIND_COMM, mpi_handle(call, COMM));
     if (!group)
         return false;
@@ -157,24 +160,57 @@ static bool describe(const struct mpi_call *call, struct mpi_operation *operatio
     return true;
 }
 
-#define SHAPE(name)                                                                           \
+#define SHAPE(name, measure, PATTERN)                                                         \
     static bool describe_##name(const struct mpi_call *call, struct mpi_operation *operation) \
     {                                                                                         \
-        return describe(call, operation, name);                                               \
+        operation->collective = true;                                                         \
+        operation->pattern = RAW_COLLECTIVE_##PATTERN;                                        \
+        return describe(call, operation, measure);                                            \
     }                                                                                         \
     int mpi_##name(struct mpi_call *call)                                                     \
     {                                                                                         \
         return mpi_operate(call, describe_##name);                                            \
     }
 
-SHAPE(broadcast)
-SHAPE(reduce)
-SHAPE(allreduce)
-SHAPE(exclusive_scan)
-SHAPE(reduce_scatter)
-SHAPE(gather)
-SHAPE(scatter)
-SHAPE(allgather)
-SHAPE(alltoall)
-SHAPE(neighbor_allgather)
-SHAPE(neighbor_alltoall)
+SHAPE(barrier, NULL, BARRIER)
+SHAPE(broadcast, broadcast, ONE_TO_ALL)
+SHAPE(reduce, reduce, ALL_TO_ONE)
+SHAPE(allreduce, allreduce, ALL_TO_ALL)
+SHAPE(scan, allreduce, SCAN)
+SHAPE(exclusive_scan, exclusive_scan, SCAN)
+SHAPE(reduce_scatter, reduce_scatter, ALL_TO_ALL)
+SHAPE(gather, gather, ALL_TO_ONE)
+SHAPE(scatter, scatter, ONE_TO_ALL)
+SHAPE(allgather, allgather, ALL_TO_ALL)
+SHAPE(alltoall, alltoall, ALL_TO_ALL)
+SHAPE(neighbor_allgather, neighbor_allgather, OTHER)
+SHAPE(neighbor_alltoall, neighbor_alltoall, OTHER)
+SHAPE(other_collective, NULL, OTHER)
+
+static bool made_traced_communicator(const struct mpi_call *call, int result)
+{
+    return mpi_is_traced(call) && result == MPI_DONE &&
+           mpi_handle_behind(call, NEW_COMM) != mpi_library.abi.comm_null;
+}
+
+int mpi_derive(struct mpi_call *call)
+{
+    int result = mpi_other_collective(call);
+    const struct mpi_group *parent = made_traced_communicator(call, result)
+                                         ? mpi_group_of(MPI_KIND_COMM, mpi_handle(call, COMM))
+                                         : NULL;
+    if (parent)
+        mpi_communicator_inherit(parent, mpi_handle_behind(call, NEW_COMM));
+    return result;
+}
+
+int mpi_found(struct mpi_call *call)
+{
+    int result = mpi_invoke(call);
+    struct mpi_group *group = made_traced_communicator(call, result)
+                                  ? mpi_group_of(MPI_KIND_COMM, mpi_handle_behind(call, NEW_COMM))
+                                  : NULL;
+    if (group)
+        mpi_communicator_found(call->origin.thread, group, (uint32_t)mpi_int(call, SEND_TAG));
+    return result;
+}

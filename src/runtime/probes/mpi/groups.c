@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/macros.h"
 #include "runtime/probes/mpi/library.h"
 
 /* Never freed, so it needs no holds. */
@@ -94,7 +95,7 @@ static struct mpi_group *world_group(void)
 __attribute__((noinline)) static struct mpi_group *meet(enum mpi_kind kind, mpiabi_handle handle)
 {
     struct mpi_group *group = create(kind, handle);
-    if (group && !mpi_record_add(kind, handle, &(struct mpi_record){group})) {
+    if (group && !mpi_record_add(kind, handle, &(struct mpi_record){.group = group})) {
         free(group);
         return NULL;
     }
@@ -109,19 +110,47 @@ struct mpi_group *mpi_group_of(enum mpi_kind kind, mpiabi_handle handle)
     return record ? record->group : meet(kind, handle);
 }
 
+/* Frees `members`. A process outside the world gets a negative rank, or keeps what it had. */
+static void to_world(union handle_space *members, int count, const int *ranks, int *world_ranks)
+{
+    union handle_space everyone;
+    if (world_group() && get_peers(world, &everyone)) {
+        mpi_library.translate_ranks(handle_in(members), count, ranks, handle_in(&everyone),
+                                    world_ranks);
+        mpi_library.group_free(&everyone);
+    }
+    mpi_library.group_free(members);
+}
+
 /* Translating every rank at once would take time in the square of their number. */
 __attribute__((noinline)) static mpi_peer translate(const struct mpi_group *group, int rank)
 {
     int world_rank = -1;
-    union handle_space peers, everyone;
-    if (!world_group() || !get_peers(group, &peers))
-        return 0;
-    if (get_peers(world, &everyone)) {
-        mpi_library.translate_ranks(handle_in(&peers), 1, &rank, handle_in(&everyone), &world_rank);
-        mpi_library.group_free(&everyone);
-    }
-    mpi_library.group_free(&peers);
+    union handle_space peers;
+    if (get_peers(group, &peers))
+        to_world(&peers, 1, &rank, &world_rank);
     return world_rank < 0 ? 0 : (mpi_peer)world_rank + 1;
+}
+
+int *mpi_group_members(const struct mpi_group *group)
+{
+    int count = group->size + (group->inter ? group->peer_count : 0);
+    int *members = calloc(2 * (size_t)count, sizeof *members);
+    if (!members)
+        return NULL;
+    int *ranks = members + count;
+    for (int i = 0; i < count; i++) {
+        ranks[i] = i;
+        members[i] = group == world ? i : -1;
+    }
+    union handle_space side;
+    if (group != world && mpi_library.comm_group(group->handle, &side) == MPI_DONE)
+        to_world(&side, group->size, ranks, members);
+    if (group->inter && get_peers(group, &side))
+        to_world(&side, group->peer_count, ranks, members + group->size);
+    for (int i = 0; i < count; i++)
+        members[i] = MAX(members[i], -1);
+    return members;
 }
 
 mpi_peer mpi_group_peer(struct mpi_group *group, int rank)
@@ -155,6 +184,10 @@ void mpi_group_release(struct mpi_group *group)
 
 void mpi_group_forget(enum mpi_kind kind, mpiabi_handle handle)
 {
+    struct mpi_record *lineage =
+        kind == MPI_KIND_COMM ? mpi_record_find(MPI_KIND_LINEAGE, handle, MPI_LATEST) : NULL;
+    if (lineage)
+        mpi_record_remove(lineage);
     /* Threads that met it at the same time have each added a record. */
     for (struct mpi_record *record; (record = mpi_record_find(kind, handle, MPI_LATEST));) {
         struct mpi_group *group = record->group;

@@ -29,13 +29,13 @@ static bool is_shared(void)
     return atomic_load_explicit(&expected, memory_order_relaxed) != MPI_THREADS_IN_TURN;
 }
 
-static uint64_t next_moment(void)
+uint64_t mpi_count_up(_Atomic uint64_t *counter, uint64_t step)
 {
     if (is_shared())
-        return ++mpi_records_added;
-    uint64_t moment = mpi_moment() + 1;
-    atomic_store_explicit(&mpi_records_added, moment, memory_order_relaxed);
-    return moment;
+        return *counter += step;
+    uint64_t value = atomic_load_explicit(counter, memory_order_relaxed) + step;
+    atomic_store_explicit(counter, value, memory_order_relaxed);
+    return value;
 }
 
 static struct bucket *bucket_of(mpiabi_handle handle)
@@ -83,9 +83,12 @@ bool mpi_record_add(enum mpi_kind kind, mpiabi_handle handle, const struct mpi_r
         record->active = contents->active;
         record->origin = contents->origin;
         record->duration_ns = contents->duration_ns;
+        record->traced.communicator = 0;
+        if (__builtin_expect(contents->traced.communicator, 0))
+            record->traced = contents->traced;
         record->kind = kind;
         record->handle = handle;
-        record->moment = next_moment();
+        record->moment = mpi_count_up(&mpi_records_added, 1);
         record->next = newest(bucket);
         set_newest(bucket, record);
     }

@@ -11,8 +11,10 @@ enum mpi_kind {
     MPI_KIND_COMM,
     MPI_KIND_WINDOW,
     MPI_KIND_REQUEST,
-    MPI_KIND_MESSAGE, /* matched by a probe, and not yet received */
-    MPI_KIND_FILE,    /* in the middle of a split read */
+    MPI_KIND_MESSAGE,  /* matched by a probe, and not yet received */
+    MPI_KIND_FILE,     /* in the middle of a split read */
+    MPI_KIND_LINEAGE,  /* of a communicator in a trace */
+    MPI_KIND_FOUNDERS, /* not a handle, but a hash of processes that have made communicators */
 };
 
 /* A transfer, with what is still to be learned about it. */
@@ -23,15 +25,35 @@ struct mpi_operation {
         MPI_AWAITS_MESSAGE, /* a status will give the received bytes, unless it is cancelled */
         MPI_AWAITS_READ,    /* a status will give the received bytes, and nothing else */
     } awaited;
+    /* For mpi_trace_describe alone. */
+    bool collective, synchronous;
+    uint8_t pattern;         /* enum raw_collective_pattern */
+    uint8_t unsized_motions; /* that `transfer` leaves out, since no status will tell of them */
+
     struct mpi_group *senders; /* if the status must give the source too; a record holds it */
 };
 
+/* What a trace must remember of an operation. */
+struct mpi_traced {
+    uint32_t communicator; /* 0 if the operation is not traced; the rest is then not set */
+    uint8_t motions, flags, pattern;
+    bool pending, cancelling, send_is_logged;
+    int send_tag, receive_tag;
+    mpi_peer root;
+    uint64_t order; /* of a message's posting, or a collective's sequence */
+    uint64_t posted_ns;
+};
+
 struct mpi_record {
-    struct mpi_group *group; /* for a communicator or a window; the rest is for the other kinds */
+    union {
+        struct mpi_group *group; /* for a communicator or a window */
+        uint64_t lineage;        /* for the last two kinds; the rest is for the others */
+    };
     struct mpi_operation operation;
     bool persistent, active;
     struct mpi_origin origin; /* of the call that made it active */
     uint64_t duration_ns;     /* of that call */
+    struct mpi_traced traced;
 
     /* The table's own. */
     enum mpi_kind kind;
@@ -49,6 +71,9 @@ enum mpi_threading {
 
 /* Once threads may call at once, that holds. */
 void mpi_records_expect(enum mpi_threading threading);
+
+/* Adds to a counter that all threads share, and returns its new value. */
+uint64_t mpi_count_up(_Atomic uint64_t *counter, uint64_t step);
 
 #define MPI_LATEST UINT64_MAX
 

@@ -1,5 +1,6 @@
 #include "runtime/probes/mpi/intercept.h"
 
+#include "runtime/core/probe_pause.h"
 #include "runtime/probes/mpi/groups.h"
 #include "runtime/probes/mpi/library.h"
 #include "runtime/probes/mpi/polls.h"
@@ -69,6 +70,15 @@ int mpi_spawn(struct mpi_call *call)
     int result = mpi_invoke(call);
     if (result == MPI_DONE)
         probe_count_trouble(SPOOL_SPAWNED_MPI);
+    return result;
+}
+
+/* The standard leaves the meaning of negative levels to each tool, and we give them none. */
+int mpi_control(struct mpi_call *call)
+{
+    int result = mpi_invoke(call);
+    if (mpi_int(call, LEVEL) >= 0)
+        probe_set_paused(mpi_int(call, LEVEL) == 0);
     return result;
 }
 

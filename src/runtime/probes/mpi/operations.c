@@ -3,6 +3,7 @@
 #include "runtime/probes/mpi/groups.h"
 #include "runtime/probes/mpi/library.h"
 #include "runtime/probes/mpi/shapes.h"
+#include "runtime/probes/mpi/trace.h"
 
 /* Adds what the status tells, and returns whether it says that the operation was cancelled. */
 static bool read_status(const struct mpi_operation *operation, const void *status,
@@ -14,6 +15,11 @@ static bool read_status(const struct mpi_operation *operation, const void *statu
         transfer->source =
             mpi_group_peer(operation->senders, mpiabi_status_source(&mpi_library.abi, status));
     return receipt.cancelled;
+}
+
+static bool is_traced(const struct mpi_record *record)
+{
+    return __builtin_expect(record->traced.communicator != 0, 0);
 }
 
 void mpi_operation_start(const struct mpi_call *call, struct mpi_record *record,
@@ -30,6 +36,8 @@ void mpi_operation_start(const struct mpi_call *call, struct mpi_record *record,
     }
     if (known.motions)
         mpi_sum_transfer(call, call->origin, &known, duration_ns);
+    if (is_traced(record))
+        mpi_trace_start(call, &record->operation, &record->traced);
 }
 
 static void discard(struct mpi_record *record)
@@ -49,6 +57,12 @@ void mpi_operation_complete(const struct mpi_call *call, struct mpi_record *reco
         bool cancelled = read_status(operation, status, &received);
         if (!cancelled || operation->awaited == MPI_AWAITS_READ)
             mpi_sum_transfer(call, record->origin, &received, record->duration_ns);
+        if (is_traced(record))
+            mpi_trace_complete(call, &received, &record->traced, status);
+    } else if (is_traced(record)) {
+        /* A status that was not awaited says no more than whether a send was cancelled. */
+        mpi_trace_complete(call, &operation->transfer, &record->traced,
+                           record->traced.motions == MPI_SENDS ? status : NULL);
     }
     record->active = false;
     if (!record->persistent)
@@ -99,10 +113,18 @@ static bool account(const struct mpi_call *call, mpi_describer *describe, const 
     *operation = (struct mpi_operation){0};
     if (!describe(call, operation))
         return false;
-    if (status) {
+    record.traced.communicator = 0;
+    if (mpi_is_traced(call))
+        mpi_trace_describe(call, operation, &record.traced);
+    bool makes_request = mpi_has(call, NEW_REQUEST) || mpi_has(call, NEW_PERSISTENT);
+    if (status || (!makes_request && !operation->awaited)) {
         if (operation->awaited)
             read_status(operation, status, &operation->transfer);
         mpi_sum_transfer(call, call->origin, &operation->transfer, call->duration_ns);
+        if (is_traced(&record)) {
+            mpi_trace_start(call, operation, &record.traced);
+            mpi_trace_complete(call, &operation->transfer, &record.traced, status);
+        }
         return true;
     }
     record.group = NULL;
@@ -112,7 +134,7 @@ static bool account(const struct mpi_call *call, mpi_describer *describe, const 
     record.persistent = mpi_has(call, NEW_PERSISTENT);
     if (!record.persistent)
         mpi_operation_start(call, &record, call->duration_ns);
-    if (record.persistent || record.active)
+    if (record.persistent || record.active || is_traced(&record))
         return keep(call, &record);
     if (mpi_has(call, NEW_REQUEST))
         hide_former(call, NEW_REQUEST);

@@ -16,7 +16,8 @@ enum {
 struct mpi_poll_run {
     const struct spool_row *row;
     uint16_t skips_left, skipped;
-    uint16_t close_count; /* timed polls in a row that came soon after the one before */
+    uint16_t traced_skips_left; /* takes the place of the first in a trace */
+    uint16_t close_count;       /* timed polls in a row that came soon after the one before */
     uint16_t typical_ns;
     uint64_t timed_end_ns;
     uint64_t exact_until_ns;
@@ -34,6 +35,18 @@ MPI_INLINE bool mpi_poll_found_nothing(const struct mpi_call *call, int result)
 int mpi_time_poll(struct mpi_call *call, struct mpi_poll_run *run);
 void mpi_end_poll_run(struct mpi_call *call, struct mpi_poll_run *run);
 
+/* Makes the call without reading the clock. Returns false if it ends the run. */
+MPI_INLINE bool mpi_skip_poll(struct mpi_call *call, struct mpi_poll_run *run, int *result)
+{
+    run->skipped++;
+    *result = mpi_forward_standing(call, SPOOL_UNTIMED);
+    mpi_sum_call(call, 0);
+    if (mpi_poll_found_nothing(call, *result))
+        return true;
+    mpi_end_poll_run(call, run);
+    return false;
+}
+
 /* Like mpi_invoke, for a call with a FLAG or a DONE_COUNT. */
 MPI_INLINE int mpi_invoke_poll(struct mpi_call *call)
 {
@@ -42,10 +55,7 @@ MPI_INLINE int mpi_invoke_poll(struct mpi_call *call)
     if (__builtin_expect(run->row != row || !run->skips_left, 0))
         return mpi_time_poll(call, run);
     run->skips_left--;
-    run->skipped++;
-    int result = mpi_forward_standing(call, SPOOL_UNTIMED);
-    mpi_sum_call(call, 0);
-    if (!mpi_poll_found_nothing(call, result))
-        mpi_end_poll_run(call, run);
+    int result;
+    mpi_skip_poll(call, run, &result);
     return result;
 }

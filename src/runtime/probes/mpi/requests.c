@@ -59,6 +59,14 @@ int mpi_free_request(struct mpi_call *call)
     return mpi_invoke(call);
 }
 
+int mpi_cancel(struct mpi_call *call)
+{
+    struct mpi_record *record = request_count(call) ? find_request(call, 0) : NULL;
+    if (record)
+        record->traced.cancelling = true;
+    return mpi_invoke(call);
+}
+
 /* After an error, statuses tell nothing certain, but the handles show which requests are gone. */
 static void abandon_freed(const struct mpi_call *call, const struct snapshot *before)
 {

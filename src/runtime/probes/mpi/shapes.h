@@ -6,6 +6,7 @@
 
 /* intercept.c: calls that move no data. Those of the second and third shape are overhead. */
 mpi_shape mpi_timed, mpi_overhead, mpi_session, mpi_abort, mpi_spawn, mpi_poll, mpi_free_group;
+mpi_shape mpi_control;
 /* For calls that move data in a library whose ABI is unknown. */
 mpi_shape mpi_unsized;
 
@@ -13,13 +14,16 @@ mpi_shape mpi_unsized;
 mpi_shape mpi_request;
 
 /* transfers.c */
-mpi_shape mpi_messages, mpi_exchange, mpi_partitioned, mpi_match, mpi_matched;
+mpi_shape mpi_messages, mpi_synchronous, mpi_exchange, mpi_partitioned, mpi_match, mpi_matched;
 mpi_shape mpi_one_sided, mpi_atomic, mpi_file, mpi_end_read;
 
 /* collectives.c */
 mpi_shape mpi_broadcast, mpi_reduce, mpi_allreduce, mpi_exclusive_scan, mpi_reduce_scatter;
 mpi_shape mpi_gather, mpi_scatter, mpi_allgather, mpi_alltoall;
-mpi_shape mpi_neighbor_allgather, mpi_neighbor_alltoall;
+mpi_shape mpi_neighbor_allgather, mpi_neighbor_alltoall, mpi_barrier, mpi_scan;
+mpi_shape mpi_other_collective;
+/* Calls that make a communicator: with all members of a parent, or with its own members alone. */
+mpi_shape mpi_derive, mpi_found;
 
 /* requests.c */
-mpi_shape mpi_start, mpi_wait, mpi_test, mpi_free_request;
+mpi_shape mpi_start, mpi_wait, mpi_test, mpi_cancel, mpi_free_request;

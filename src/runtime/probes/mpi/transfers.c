@@ -4,6 +4,7 @@
 #include "runtime/probes/mpi/operations.h"
 #include "runtime/probes/mpi/polls.h"
 #include "runtime/probes/mpi/shapes.h"
+#include "runtime/probes/mpi/trace.h"
 
 static uint64_t buffer_bytes(const struct mpi_call *call, enum mpi_role count, enum mpi_role type)
 {
@@ -48,12 +49,24 @@ int mpi_messages(struct mpi_call *call)
     return mpi_operate(call, describe_messages);
 }
 
+static bool describe_synchronous(const struct mpi_call *call, struct mpi_operation *operation)
+{
+    operation->synchronous = true;
+    return describe_messages(call, operation);
+}
+
+int mpi_synchronous(struct mpi_call *call)
+{
+    return mpi_operate(call, describe_synchronous);
+}
+
 /* MPICH, up to 5.0 at least, completes MPI_Isendrecv with the status of some earlier request. */
 static bool describe_exchange(const struct mpi_call *call, struct mpi_operation *operation)
 {
     describe_messages(call, operation);
     if (operation->awaited)
         mpi_sum_unsized(call, call->origin);
+    operation->unsized_motions = operation->transfer.motions & MPI_RECEIVES;
     operation->transfer.motions &= MPI_SENDS;
     operation->awaited = MPI_AWAITS_NOTHING;
     return true;
@@ -97,6 +110,10 @@ int mpi_match(struct mpi_call *call)
     mpi_peer source = mpi_group_peer(group, mpiabi_status_source(&mpi_library.abi, status));
     struct mpi_record record = {
         .operation = {{MPI_RECEIVES, .source = source}, MPI_AWAITS_MESSAGE}};
+    if (mpi_is_traced(call))
+        mpi_trace_describe(call, &record.operation, &record.traced);
+    if (record.traced.communicator)
+        mpi_trace_start(call, &record.operation, &record.traced);
     mpi_record_add(MPI_KIND_MESSAGE, mpi_handle_behind(call, MESSAGE), &record);
     return result;
 }
@@ -104,7 +121,7 @@ int mpi_match(struct mpi_call *call)
 static bool describe_matched(const struct mpi_call *call, struct mpi_operation *operation)
 {
     if (call->matched)
-        *operation = *call->matched;
+        *operation = call->matched->operation;
     return true;
 }
 
@@ -115,7 +132,7 @@ int mpi_matched(struct mpi_call *call)
         mpi_pointer(call, MESSAGE)
             ? mpi_record_find(MPI_KIND_MESSAGE, mpi_handle_behind(call, MESSAGE), MPI_LATEST)
             : NULL;
-    call->matched = record ? &record->operation : NULL;
+    call->matched = record;
     int result = mpi_operate(call, describe_matched);
     if (record)
         mpi_record_remove(record);
