@@ -2,7 +2,8 @@
 
 from typing import Callable, Iterator
 
-from areas import advice, footprint, latency, locks, mpi, openmp, sampling, size, stacks, unwinding
+from areas import (advice, footprint, latency, locks, mpi, openmp, sampling, size, stacks, trace,
+                   unwinding)
 from figures import Figure
 from workbench import Workbench
 
@@ -14,6 +15,7 @@ AREAS: dict[str, Callable[[Workbench], Iterator[Figure]]] = {
     "latency": latency.measure,
     "footprint": footprint.measure,
     "mpi": mpi.measure,
+    "trace": trace.measure,
     "locks": locks.measure,
     "openmp": openmp.measure,
     "advice": advice.measure,

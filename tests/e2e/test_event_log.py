@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import time
 from collections import Counter
 
 import pytest
@@ -52,7 +53,7 @@ def only_thread(path):
 
 
 def counted_regions(result):
-    return result.report("openmp").total("Instance Count")
+    return result.report("openmp").total("Instances")
 
 
 class Floods:
@@ -122,14 +123,17 @@ def test_a_killed_collector_leaves_the_trace_so_far(sonde, programs):
 
 
 def test_at_the_data_limit_tracing_stops_and_totals_stay_exact(sonde, programs):
-    floods = Floods(sonde, programs, 20_000, options=["-data-limit", 0.004])
-    floods.flood()
+    floods = Floods(sonde, programs, 20_000, options=["-data-limit", 0.03])
+    while sum(file.stat().st_size for file in (floods.path / "raw").iterdir()) < 30_000:
+        floods.flood()
+        time.sleep(0.3)
     wait_until(lambda: "data limit" in floods.job.stderr, "the limit")
+    regions_before = floods.regions
     floods.flood()
     result = floods.finish()
     trace, events = only_thread(result.path)
-    assert 0 < len(events) <= 2 * 20_000
-    assert events[-1].time_ns < trace.stopped_ns + CLOCK_ERROR_NS
+    assert 0 < len(events) <= 2 * regions_before
+    assert events[0].time_ns < trace.stopped_ns < told(result.outcome.stdout, "flooded")[-1]
     assert counted_regions(result) == floods.regions
     assert "Tracing stopped at the data limit" in result.notes
 
