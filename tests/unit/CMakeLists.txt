@@ -15,3 +15,8 @@ foreach(source IN LISTS tests)
     add_test(NAME ${name} COMMAND test_${name})
     add_dependencies(unit-tests test_${name})
 endforeach()
+
+# Shows a trace to the end-to-end tests.
+add_executable(dump-events ../tools/dump_events.c)
+target_link_libraries(dump-events PRIVATE sonde_store)
+set_target_properties(dump-events PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests)
