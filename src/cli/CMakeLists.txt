@@ -13,7 +13,8 @@ endfunction()
 
 # `sonde` starts on every rank, so it loads only the C library and zstd.
 sonde_program(sonde front bin sonde_cli sonde_collect sonde_machine)
-sonde_program(sonde-analyze analyze libexec/sonde sonde_cli sonde_report sonde_query sonde_finalize)
+sonde_program(sonde-analyze analyze libexec/sonde sonde_cli sonde_report sonde_query sonde_finalize
+    sonde_machine)
 sonde_program(sonde-spin spin libexec/sonde)
 if(HWLOC_INCLUDE_DIR AND HWLOC_LIBRARY)
     sonde_program(sonde-topology topology libexec/sonde sonde_base external::hwloc)

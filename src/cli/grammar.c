@@ -28,7 +28,8 @@ const struct cli_action cli_actions[CLI_ACTION_COUNT] = {
                       .alias = "archive",
                       .usage = "[OPTION...]",
                       .help = "Resolve a result's symbols and derive its database",
-                      .examples = "sonde finalize -r run1 -search-dir build\n",
+                      .examples = "sonde finalize -r run1 -search-dir build\n"
+                                  "mpirun -n 4 sonde finalize -r run1\n",
                       .most_results = 1,
                       .needs_analyzer = true},
     [CLI_COMMAND] = {.name = "command",
@@ -98,7 +99,7 @@ const struct cli_option cli_options[CLI_OPTION_COUNT] = {
     [CLI_FINALIZATION_MODE] = {"finalization-mode", 0,
         {VALUE_CHOICE, "MODE", .words = VALUE_WORDS("full", "fast", "deferred", "none")}, COLLECT,
         "The first two finalize at once, with every sample. The others save symbols and leave "
-        "the rest to the first report.",
+        "the rest to the first report. By default only a big job defers.",
         .ignored_by = FINALIZE, .ignored_because = "`finalize` always does the whole job",
         .honoured_value = "full"},
     [CLI_NO_AUTO_FINALIZE] = {"no-auto-finalize", 0, {VALUE_NONE}, COLLECT,

@@ -10,9 +10,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/marks.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "collect/marks.h"
 #include "raw/result.h"
 
 /* How long after the last arrival a rank that is missing may still come. */

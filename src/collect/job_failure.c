@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/marks.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "collect/collect.h"
-#include "collect/marks.h"
 
 /* How long after the last arrival the first rank waits for more. */
 #define GRACE_NS NS_PER_S

@@ -8,8 +8,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/marks.h"
 #include "base/memory.h"
-#include "collect/marks.h"
 #include "raw/result.h"
 
 #define TYPE_PATTERN "{at}"

@@ -9,8 +9,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/marks.h"
 #include "base/memory.h"
-#include "collect/marks.h"
 
 #define LOOK_INTERVAL_NS (250 * NS_PER_MS)
 

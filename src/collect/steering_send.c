@@ -8,9 +8,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/map.h"
+#include "base/marks.h"
 #include "base/memory.h"
 #include "base/text.h"
-#include "collect/marks.h"
 #include "collect/steering.h"
 
 #define PATIENCE_NS (10 * NS_PER_S)

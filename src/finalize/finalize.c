@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "finalize/cache.h"
 #include "finalize/import.h"
+#include "finalize/share.h"
 #include "raw/result.h"
 
 enum {
@@ -61,21 +62,25 @@ int finalize_secure_symbols(const char *result, const struct finalize_options *o
     return symbols_save(import.symbols, error);
 }
 
-/* Sets `trouble` if the symbols could not be saved. */
+/* Sets `trouble` if the symbols could not be saved. `share` may be NULL. */
 static struct store *derive(struct source *source, const struct finalize_options *options,
-                            struct error *trouble, struct error *error)
+                            struct share *share, struct error *trouble, struct error *error)
 {
     struct store_writer *writer = store_writer_create();
     struct import import;
     import_init(&import, &source->input, options, writer);
+    import.at_stream = share ? share_at_stream : NULL;
+    import.at_stream_context = share;
     import.store.run.analysis = source->manifest.analysis;
     import.store.run.sonde_version = source->manifest.sonde_version;
     struct store *store = NULL;
     if (import_run(&import, source->result, error) == 0) {
         symbols_save(import.symbols, trouble);
         import.store.run.fingerprint = fingerprint(source);
+        import_progress(&import, "comparing ranks", 0, 1);
         store = store_writer_finish(writer, &import.store, error);
     }
+    import_progress(&import, NULL, 0, 0);
     import_deinit(&import);
     store_writer_destroy(writer);
     return store;
@@ -108,6 +113,17 @@ static void remove_old_drafts(const char *result)
     closedir(folder);
 }
 
+/* The store is whole in any case. Saving only spares the next report this work. */
+static void save_in_result(struct store *store, const char *result, struct error *trouble)
+{
+    AUTO_FREE char *path = memory_format("%s/" RAW_DATABASE_FILE, result);
+    remove_old_drafts(result);
+    store_save(store, path, trouble);
+    if (*trouble->text)
+        store_add_note(store, "Finalizing was not saved: %s Mend that, and run `sonde finalize`.",
+                       trouble->text);
+}
+
 struct store *finalize_open(const char *result, const struct finalize_options *options,
                             struct error *error)
 {
@@ -120,7 +136,7 @@ struct store *finalize_open(const char *result, const struct finalize_options *o
     /* A database whose raw data was deleted is all that is left, so it is never replaced. */
     if (!source.input.files.count)
         return access(own, F_OK) == 0 ? store_open(own, error)
-                                      : derive(&source, options, &trouble, error);
+                                      : derive(&source, options, NULL, &trouble, error);
 
     bool writable = access(result, W_OK) == 0;
     AUTO_FREE char *cached = writable ? NULL : cache_database_path(result);
@@ -132,20 +148,47 @@ struct store *finalize_open(const char *result, const struct finalize_options *o
             return store;
     }
 
-    struct store *store = derive(&source, options, &trouble, error);
+    struct store *store = derive(&source, options, NULL, &trouble, error);
     if (!store)
         return NULL;
-    /* The store is whole in any case. Saving only spares the next report this work. */
     if (writable) {
-        remove_old_drafts(result);
-        store_save(store, own, &trouble);
-    } else if (cached) {
-        store_save(store, cached, &trouble);
+        if (options->force)
+            share_remove_all(result);
+        save_in_result(store, result, &trouble);
+        return store;
     }
-    if (writable && *trouble.text)
-        store_add_note(store, "Finalizing was not saved: %s Mend that, and run `sonde finalize`.",
-                       trouble.text);
-    else if (!writable && options->force)
+    if (cached)
+        store_save(store, cached, &trouble);
+    if (options->force)
         store_add_note(store, "The result is read-only, so what was found now is not saved in it.");
     return store;
+}
+
+int finalize_in_team(const char *result, const struct finalize_options *options,
+                     const struct finalize_team *team, struct store **store, struct error *error)
+{
+    *store = NULL;
+    CLEANUP(source_deinit) struct source source = {0};
+    if (source_init(&source, result, error) < 0)
+        return -1;
+    if (!source.input.files.count || access(result, W_OK) != 0) {
+        *store = team->rank == 0 ? finalize_open(result, options, error) : NULL;
+        return team->rank == 0 && !*store ? -1 : 0;
+    }
+    struct share *share = share_join(result, team);
+    if (!share)
+        return 0;
+
+    struct error trouble = {0};
+    *store = derive(&source, options, share, &trouble, error);
+    if (share_verdict(share) == SHARE_AGAIN)
+        *store = derive(&source, options, share, &trouble, error);
+    if (share_verdict(share) == SHARE_ALONE)
+        *store = derive(&source, options, NULL, &trouble, error);
+    if (*store)
+        save_in_result(*store, result, &trouble);
+    int status = *store || share_verdict(share) == SHARE_LEFT ? 0 : -1;
+    share_finish(share);
+    share_destroy(share);
+    return status;
 }

@@ -14,6 +14,15 @@ struct finalize_options {
     VECTOR(int) module_descriptors;
     const char *only_host; /* whose symbols finalize_secure_symbols saves; NULL for all */
     bool force; /* look for missing symbols and sources again, even if the database is current */
+    /* Told often how far a stage has come, and at the end of the work with no stage; or NULL. */
+    void (*progress)(const char *stage, size_t done, size_t total);
+};
+
+/* The ranks of a job that all finalize one result. */
+struct finalize_team {
+    uint64_t job_key;
+    int32_t rank;
+    uint32_t rank_count; /* 0 if unknown */
 };
 
 /* Saves what reports will need from binaries and sources, and no more. */
@@ -24,3 +33,8 @@ int finalize_secure_symbols(const char *result, const struct finalize_options *o
  * older than the raw data. For a result that cannot be written, that happens in a cache folder. */
 struct store *finalize_open(const char *result, const struct finalize_options *options,
                             struct error *error);
+
+/* Derives the database together with the team's other ranks, of which any may die or never come.
+ * Sets `store` on the rank that finishes the work, and to NULL on the others. */
+int finalize_in_team(const char *result, const struct finalize_options *options,
+                     const struct finalize_team *team, struct store **store, struct error *error);

@@ -153,8 +153,12 @@ static void read_stream(struct import *import, const struct input_stream *input,
         for (size_t i = 0; i < LENGTH(families); i++)
             if (families[i]->begin_pass[pass])
                 families[i]->begin_pass[pass](&stream);
-        for (size_t i = 0; i < input->chunk_count; i++)
+        for (size_t i = 0; i < input->chunk_count; i++) {
             read_chunk(&stream, pass, i);
+            import_progress(import, pass == IMPORT_COLLECTORS ? "finding ranks" : "reading ranks",
+                            (size_t)(input - import->input->streams.items),
+                            import->input->streams.count);
+        }
         for (size_t i = 0; i < LENGTH(families); i++)
             if (families[i]->end_pass[pass])
                 families[i]->end_pass[pass](&stream);
@@ -247,7 +251,8 @@ static void note_damage(struct import *import)
 int import_run(struct import *import, const char *result, struct error *error)
 {
     struct input *input = import->input;
-    if (input_index(input, error) < 0)
+    import_progress(import, "checking the raw data", 0, 1);
+    if (!input->streams.count && input_index(input, error) < 0)
         return -1;
 
     AUTO_FREE enum stream_kind *kinds = memory_alloc(input->streams.count + 1, sizeof *kinds);
@@ -266,9 +271,13 @@ int import_run(struct import *import, const char *result, struct error *error)
     if (!import->symbols)
         return -1;
     paths_init(&import->paths, &import->store, &import->texts, import->symbols);
-    for (size_t i = 0; i < input->streams.count; i++)
+    for (size_t i = 0; i <= input->streams.count; i++) {
+        if (import->at_stream && !import->at_stream(import->at_stream_context, import, i))
+            return -1;
         if (kinds[i] == OF_PROCESS)
             read_stream(import, &input->streams.items[i], IMPORT_SURVEY, IMPORT_MEASURE);
+    }
+    import_progress(import, "naming code", 0, 1);
     paths_name(&import->paths, import->writer);
     paths_fold_mpi(&import->paths);
 

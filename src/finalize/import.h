@@ -37,6 +37,11 @@ struct import {
     struct paths paths;
     void *states[IMPORT_FAMILY_COUNT];
 
+    /* If set, called before each stream's turn, and with their count after the last. False stops
+     * the import, which then fails with no error. */
+    bool (*at_stream)(void *context, struct import *import, size_t index);
+    void *at_stream_context;
+
     struct map notes;
     uint64_t missing_chunks, malformed_records, unknown_records;
 };
@@ -88,6 +93,14 @@ void import_deinit(struct import *import);
 
 /* Fills `import->store` and the writer. Damage gives notes, not failure. */
 int import_run(struct import *import, const char *result, struct error *error);
+
+/* Cheap enough to call for every chunk. `stage` reads as in "naming code". */
+static inline void import_progress(const struct import *import, const char *stage, size_t done,
+                                   size_t total)
+{
+    if (import->options.progress)
+        import->options.progress(stage, done, total);
+}
 
 /* Adds a sentence to the result's notes, unless it is there. */
 void import_note(struct import *import, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -9,7 +9,8 @@
 #define RAW_DATA_FOLDER "raw" /* one HOST.raw for each node */
 #define RAW_DATA_SUFFIX ".raw"
 #define RAW_SYMBOLS_FOLDER "symbols"
-#define RAW_JOB_FOLDER "job" /* where the collectors of a job meet */
+#define RAW_JOB_FOLDER "job"         /* where the collectors of a job meet */
+#define RAW_SHARING_FOLDER "sharing" /* where the ranks that finalize meet */
 #define RAW_DATABASE_FILE "result.db"
 
 struct raw_manifest {

@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/memory.h"
 #include "store/database.h"
 
@@ -16,6 +17,8 @@ struct store_writer {
     ZSTD_CCtx *context;
     struct buffer plain, stored[2];
     struct store_block scratch;
+    bool diverted;
+    struct buffer *part;
     struct store_totals run_totals[STORE_FAMILY_COUNT];
 };
 
@@ -93,18 +96,42 @@ void store_writer_destroy(struct store_writer *writer)
     free(writer);
 }
 
+/* Valid until `stored` is used again. */
+static struct span pack(struct store_writer *writer, struct buffer *stored, struct span plain)
+{
+    if (writer->failure)
+        return (struct span){0};
+    size_t bound = ZSTD_compressBound(plain.size);
+    uint8_t *room = buffer_room(stored, bound);
+    size_t size = ZSTD_compress2(writer->context, room, bound, plain.data, plain.size);
+    check(writer, ZSTD_isError(size) ? SQLITE_NOMEM : SQLITE_OK);
+    return (struct span){room, writer->failure ? 0 : size};
+}
+
 /* A row's BLOBs are in neighbouring columns, so each has a buffer of its own. */
 static void bind_packed(struct store_writer *writer, sqlite3_stmt *statement, int place,
                         struct span plain)
 {
-    if (writer->failure)
-        return;
-    size_t bound = ZSTD_compressBound(plain.size);
-    uint8_t *stored = buffer_room(&writer->stored[place % LENGTH(writer->stored)], bound);
-    size_t size = ZSTD_compress2(writer->context, stored, bound, plain.data, plain.size);
-    check(writer, ZSTD_isError(size)
-                      ? SQLITE_NOMEM
-                      : sqlite3_bind_blob64(statement, place, stored, size, SQLITE_STATIC));
+    struct span stored = pack(writer, &writer->stored[place % LENGTH(writer->stored)], plain);
+    check(writer, sqlite3_bind_blob64(statement, place, stored.data, stored.size, SQLITE_STATIC));
+}
+
+/* A part is a series of these, and then its hash. It has the run's totals in plain blocks. */
+struct block_row {
+    uint64_t family, detail, thread, first_ns, last_ns, size_bytes;
+};
+
+static void insert_block(struct store_writer *writer, const struct block_row *block,
+                         struct span stored)
+{
+    sqlite3_stmt *row = writer->add_block;
+    sqlite3_bind_text(row, 1, store_family_shapes[block->family].name, -1, SQLITE_STATIC);
+    sqlite3_bind_int64(row, 2, (int64_t)block->detail);
+    sqlite3_bind_int64(row, 3, (int64_t)block->thread);
+    sqlite3_bind_int64(row, 4, (int64_t)block->first_ns);
+    sqlite3_bind_int64(row, 5, (int64_t)block->last_ns);
+    check(writer, sqlite3_bind_blob64(row, 6, stored.data, stored.size, SQLITE_STATIC));
+    insert(writer, row);
 }
 
 static void flush_block(struct store_writer *writer, struct store_block *block,
@@ -112,15 +139,18 @@ static void flush_block(struct store_writer *writer, struct store_block *block,
 {
     if (!block->count)
         return;
-    sqlite3_stmt *row = writer->add_block;
-    sqlite3_bind_text(row, 1, store_family_shapes[family].name, -1, SQLITE_STATIC);
-    sqlite3_bind_int(row, 2, (int)detail);
-    sqlite3_bind_int64(row, 3, thread);
-    sqlite3_bind_int64(row, 4, (int64_t)block->first_ns);
-    sqlite3_bind_int64(row, 5, (int64_t)block->last_ns);
+    struct block_row row = {family, detail, thread, block->first_ns, block->last_ns};
     store_block_take(block, &writer->plain);
-    bind_packed(writer, row, 6, buffer_span(&writer->plain));
-    insert(writer, row);
+    struct span bytes = buffer_span(&writer->plain);
+    if (!writer->part || detail != STORE_BY_RUN)
+        bytes = pack(writer, writer->stored, bytes);
+    row.size_bytes = bytes.size;
+    if (writer->part) {
+        buffer_add(writer->part, &row, sizeof row);
+        buffer_add(writer->part, bytes.data, bytes.size);
+    } else {
+        insert_block(writer, &row, bytes);
+    }
 }
 
 static void totals_add(struct store_totals *totals, enum store_family family,
@@ -154,6 +184,8 @@ static void write_totals(struct store_writer *writer, const struct store_totals 
 void store_track_add(struct store_writer *writer, struct store_track *track,
                      const struct store_fact *fact, bool timed)
 {
+    if (writer->diverted && !writer->part)
+        return;
     totals_add(&track->totals, track->family, fact);
     if (!timed)
         return;
@@ -215,6 +247,62 @@ void store_writer_events(struct store_writer *writer, const struct store *descri
         store_scan_events(&whole, thread, 0, UINT64_MAX, visit, context, &ignored) < 0)
         check(writer, MAX(sqlite3_errcode(writer->connection), SQLITE_ERROR));
     ZSTD_freeDCtx(database.context);
+}
+
+void store_writer_divert(struct store_writer *writer, struct buffer *part)
+{
+    writer->diverted = true;
+    writer->part = part;
+}
+
+static uint64_t hash_part(struct span part)
+{
+    return hash_bytes(part.data, part.size, (uint64_t)store_schema_id());
+}
+
+bool store_writer_end_diversion(struct store_writer *writer)
+{
+    for (enum store_family family = 0; writer->part && family < STORE_FAMILY_COUNT; family++) {
+        write_totals(writer, &writer->run_totals[family], family, STORE_BY_RUN, 0);
+        totals_deinit(&writer->run_totals[family]);
+        writer->run_totals[family] = (struct store_totals){0};
+    }
+    if (writer->part)
+        buffer_add_fixed(writer->part, hash_part(buffer_span(writer->part)), sizeof(uint64_t));
+    writer->diverted = false;
+    writer->part = NULL;
+    return !writer->failure;
+}
+
+static bool adopt_totals(struct store_writer *writer, enum store_family family, struct span block)
+{
+    struct store_facts facts = {0};
+    bool sound = store_block_decode(block, family, &facts);
+    vector_for_each (fact, &facts)
+        totals_add(&writer->run_totals[family], family, fact);
+    vector_deinit(&facts);
+    return sound;
+}
+
+bool store_writer_adopt(struct store_writer *writer, struct span part)
+{
+    struct cursor whole = cursor_over(part);
+    struct span contents = cursor_take(&whole, part.size - MIN(part.size, sizeof(uint64_t)));
+    bool sound = cursor_fixed(&whole, sizeof(uint64_t)) == hash_part(contents) && !whole.failed;
+    for (struct cursor rows = cursor_over(contents); sound && rows.left;) {
+        struct block_row row;
+        if (rows.left < sizeof row)
+            return false;
+        memcpy(&row, cursor_take(&rows, sizeof row).data, sizeof row);
+        struct span bytes = cursor_take(&rows, row.size_bytes);
+        if (rows.failed || row.family >= STORE_FAMILY_COUNT)
+            return false;
+        if (row.detail == STORE_BY_RUN)
+            sound = adopt_totals(writer, (enum store_family)row.family, bytes);
+        else
+            insert_block(writer, &row, bytes);
+    }
+    return sound;
 }
 
 void store_add_source(struct store_writer *writer, uint32_t file, struct span text)

@@ -47,6 +47,15 @@ void store_add_events(struct store_writer *writer, const struct store_event *eve
 void store_writer_events(struct store_writer *writer, const struct store *description,
                          uint32_t thread, store_event_visitor *visit, void *context);
 
+/* For writers that share the work. From here to the end of the diversion, facts go to `part`, or
+ * nowhere if that is NULL. No track may be open at either moment, and no fact be written before the
+ * last diversion has ended. Ending is false if the part is not whole. */
+void store_writer_divert(struct store_writer *writer, struct buffer *part);
+bool store_writer_end_diversion(struct store_writer *writer);
+
+/* Takes in a part as if its facts were added now. False if it is damaged: give the writer up. */
+bool store_writer_adopt(struct store_writer *writer, struct span part);
+
 /* The first text given for a file stands. */
 void store_add_source(struct store_writer *writer, uint32_t file, struct span text);
 void store_add_code(struct store_writer *writer, uint32_t module, uint64_t start_address,

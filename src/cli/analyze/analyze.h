@@ -13,6 +13,9 @@ int cli_run_finalize(struct cli_line *line, struct error *error);
 /* `words` follow CLI_STEP_OPTION, and end with NULL. See cli/steps.h. */
 int cli_run_step(char *const *words, struct error *error);
 
+/* The `progress` of finalize_options, on stderr. */
+void cli_show_progress(const char *stage, size_t done, size_t total);
+
 cli_lister cli_list_words;
 
 /* Fails, naming the nearest right word, unless the line's operand is in its action's list. */

@@ -4,12 +4,14 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "base/text.h"
 #include "cli/analyze/analyze.h"
 #include "cli/places.h"
 #include "cli/steps.h"
 #include "cli/streams.h"
+#include "machine/rank.h"
 #include "report/report.h"
 
 static void options_deinit(struct finalize_options *options)
@@ -17,6 +19,16 @@ static void options_deinit(struct finalize_options *options)
     vector_deinit(&options->search_dirs);
     vector_deinit(&options->source_search_dirs);
     vector_deinit(&options->module_descriptors);
+}
+
+static struct finalize_options make_options(struct cli_line *line)
+{
+    struct finalize_options options = {.no_source = cli_find(line, CLI_NO_SOURCE)};
+    cli_search_dirs(line, &options.search_dirs, &options.source_search_dirs);
+    options.force = line->action == CLI_FINALIZE || options.search_dirs.count ||
+                    options.source_search_dirs.count;
+    options.progress = cli_find(line, CLI_QUIET) ? NULL : cli_show_progress;
+    return options;
 }
 
 static bool names_host(const char *part, const char *host)
@@ -58,12 +70,7 @@ int cli_inputs_open(struct cli_line *line, struct cli_inputs *inputs, struct err
         if (cli_find_result(line, names[i], &found[i], error) < 0)
             return -1;
 
-    CLEANUP(options_deinit) struct finalize_options options = {0};
-    cli_search_dirs(line, &options.search_dirs, &options.source_search_dirs);
-    options.no_source = cli_find(line, CLI_NO_SOURCE);
-    options.force = line->action == CLI_FINALIZE || options.search_dirs.count ||
-                    options.source_search_dirs.count;
-
+    CLEANUP(options_deinit) struct finalize_options options = make_options(line);
     for (size_t i = 0; i < count; i++) {
         struct store *store = finalize_open(found[i].path, &options, error);
         if (!store)
@@ -85,11 +92,34 @@ void cli_inputs_deinit(struct cli_inputs *inputs)
         store_close(inputs->stores[--inputs->count]);
 }
 
+/* Leaves `inputs` empty on all ranks but the one that finishes. */
+static int open_in_team(struct cli_line *line, struct machine_rank place, struct cli_inputs *inputs,
+                        struct error *error)
+{
+    struct cli_result found;
+    if (cli_find_result(line, cli_text(line, CLI_RESULT_DIR), &found, error) < 0)
+        return -1;
+    CLEANUP(options_deinit) struct finalize_options options = make_options(line);
+    if (place.rank != 0)
+        options.progress = NULL;
+    struct finalize_team team = {machine_job_key(), place.rank, place.count};
+    if (finalize_in_team(found.path, &options, &team, inputs->stores, error) < 0)
+        return -1;
+    inputs->results[0] = (struct query_result){.name = found.name, .store = inputs->stores[0]};
+    inputs->count = inputs->stores[0] != NULL;
+    return 0;
+}
+
 int cli_run_finalize(struct cli_line *line, struct error *error)
 {
     CLEANUP(cli_inputs_deinit) struct cli_inputs inputs = {0};
-    if (cli_inputs_open(line, &inputs, error) < 0)
+    struct machine_rank place = machine_find_rank(environ);
+    bool in_team = place.rank >= 0 && place.count != 1;
+    if ((in_team ? open_in_team(line, place, &inputs, error)
+                 : cli_inputs_open(line, &inputs, error)) < 0)
         return -1;
+    if (!inputs.count)
+        return 0;
     const struct query_result *result = &inputs.results[0];
     vector_for_each (note, &result->store->notes)
         cli_say("warning: %s", *note);
@@ -120,6 +150,7 @@ int cli_run_step(char *const *words, struct error *error)
     if (options.only_host || strcmp(step, CLI_STEP_SECURE) == 0)
         return finalize_secure_symbols(path, &options, error);
 
+    options.progress = strcmp(step, CLI_STEP_DIGEST) == 0 ? cli_show_progress : NULL;
     struct store *store = finalize_open(path, &options, error);
     if (!store)
         return -1;

@@ -1,5 +1,8 @@
 #include "collect/collect.h"
 
+#include <dirent.h>
+#include <sys/stat.h>
+
 #include "base/clock.h"
 #include "base/memory.h"
 #include "base/text.h"
@@ -10,10 +13,12 @@
 #include "cli/steps.h"
 #include "cli/streams.h"
 #include "raw/records.h"
+#include "raw/result.h"
 
 enum {
     BYTES_PER_MB = 1000000,
     DEFAULT_DATA_LIMIT_MB = 1000,
+    BIG_JOB_MB = 100, /* of raw data: about ten seconds of finalizing */
 };
 
 /* What the collector that launched this one has decided; else zero. */
@@ -158,8 +163,52 @@ static int run_step(struct collection *collection, const char *step, struct erro
     return status;
 }
 
+struct raw_size {
+    size_t node_count;
+    uint64_t bytes;
+};
+
+static struct raw_size measure_raw_data(const char *result)
+{
+    struct raw_size size = {0};
+    AUTO_FREE char *path = memory_format("%s/" RAW_DATA_FOLDER, result);
+    DIR *folder = opendir(path);
+    if (!folder)
+        return size;
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        struct stat status;
+        if (text_ends_with(entry->d_name, RAW_DATA_SUFFIX) &&
+            fstatat(dirfd(folder), entry->d_name, &status, 0) == 0) {
+            size.node_count++;
+            size.bytes += (uint64_t)status.st_size;
+        }
+    }
+    closedir(folder);
+    return size;
+}
+
+/* While one node finalizes, the job holds all the others, which have saved their own symbols. */
+static bool defer_big_job(struct collection *collection)
+{
+    struct raw_size size = measure_raw_data(collect_result_dir(collection));
+    if (size.node_count < 2 || size.bytes < (uint64_t)BIG_JOB_MB * BYTES_PER_MB)
+        return false;
+    struct error error;
+    if (run_step(collection, CLI_STEP_SECURE_NODE, &error) < 0)
+        warn(error.text);
+    CLEANUP(buffer_deinit) struct buffer result = {0};
+    text_add_shell_word(&result, collect_result_dir(collection));
+    cli_say("finalizing %.0f MB would hold the job's %zu nodes, so it is deferred. Next: `sonde "
+            "finalize -r %s` on any machine, or the same under `mpirun -n 4` or `srun -n 4`. "
+            "-finalization-mode full never defers.",
+            (double)size.bytes / BYTES_PER_MB, size.node_count, buffer_text(&result));
+    return true;
+}
+
 static void finalize(const struct cli_line *line, struct collection *collection)
 {
+    if (!cli_find(line, CLI_FINALIZATION_MODE) && defer_big_job(collection))
+        return;
     bool quiet = cli_find(line, CLI_QUIET);
     bool deferred = cli_number(line, CLI_FINALIZATION_MODE, 0) >= CLI_FINALIZE_DEFERRED;
     bool digest = !deferred && !quiet && !cli_find(line, CLI_NO_SUMMARY);

@@ -1,4 +1,4 @@
-#include "collect/marks.h"
+#include "base/marks.h"
 
 #include <dirent.h>
 #include <fcntl.h>
