@@ -1,6 +1,6 @@
-/* The calls of Intel Trace Collector's API that sonde serves. Link with -lVT, and the program traces
- * itself. Only source is compatible: compile against this header. Each call returns VT_OK or an
- * error, and in Fortran (VT.inc) has no underscore and a last argument for that status. */
+/* The calls of Intel Trace Collector's API that sonde serves. Link with -lVT, and the program
+ * traces itself. Only source is compatible: compile against this header. Each call returns VT_OK or
+ * an error, and in Fortran (VT.inc) has no underscore and a last argument for that status. */
 #ifndef SONDE_VT_H
 #define SONDE_VT_H
 

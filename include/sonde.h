@@ -10,7 +10,8 @@ extern "C" {
 #endif
 
 /* A region belongs to the calling thread, and regions nest. With NULL for a name, the innermost one
- * ends. `sonde report tasks` times and counts them, and `-filter task=NAME` selects what ran inside.
+ * ends. `sonde report tasks` times and counts them, and `-filter task=NAME` selects what ran
+ * inside.
  */
 void sonde_region_begin(const char *name);
 void sonde_region_end(const char *name);

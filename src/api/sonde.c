@@ -7,15 +7,15 @@
 
 #define FORTRAN __attribute__((visibility("default")))
 
-#define NAMING_CALL(call, action)                                 \
-    void call(const char *name)                                   \
-    {                                                             \
-        ANNOTATE(action, ANNOTATION(name));                       \
-    }                                                             \
+#define NAMING_CALL(call, action)                                  \
+    void call(const char *name)                                    \
+    {                                                              \
+        ANNOTATE(action, ANNOTATION(name));                        \
+    }                                                              \
     FORTRAN void call##_(const char *name, fortran_length length); \
-    void call##_(const char *name, fortran_length length)         \
-    {                                                             \
-        ANNOTATE(action, ANNOTATION_FORTRAN(name, length));       \
+    void call##_(const char *name, fortran_length length)          \
+    {                                                              \
+        ANNOTATE(action, ANNOTATION_FORTRAN(name, length));        \
     }
 
 #define PLAIN_CALL(call, action) \

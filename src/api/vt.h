@@ -8,6 +8,6 @@
 #include "raw/annotations.h"
 
 /* Starts the definition of a call's Fortran form. */
-#define VT_FORTRAN(name, ...)                                          \
+#define VT_FORTRAN(name, ...)                                         \
     __attribute__((visibility("default"))) void name##_(__VA_ARGS__); \
     void name##_(__VA_ARGS__)

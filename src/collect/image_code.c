@@ -92,7 +92,7 @@ static uint32_t follow_label(struct image *image, uint32_t address)
     buffer_add(&text, bytes.data, bytes.size);
     struct raw_label record = {number, buffer_text(&text),
                                follow_module(image, label.module) ? label.module : 0,
-                               label.time_kind};
+                               label.time_kind, label.is_tag};
     raw_put_label(&image->stream.records, &record);
     return number;
 }

@@ -31,10 +31,23 @@ static bool add_start(struct image *image, struct image_thread *thread, const vo
 
 static bool add_name(struct image *image, struct image_thread *thread, const void *record)
 {
+    if (thread->has_title)
+        return true;
     char name[SPOOL_NAME_BYTES + 1] = "";
     memcpy(name, ((const struct spool_thread_name *)record)->name, SPOOL_NAME_BYTES);
     raw_put_thread_name(&image->stream.records,
                         &(struct raw_thread_name){number_of(image, thread), name});
+    return true;
+}
+
+static bool add_title(struct image *image, struct image_thread *thread, const void *record)
+{
+    struct span text = image_text(image, ((const struct spool_thread_title *)record)->text);
+    CLEANUP(buffer_deinit) struct buffer name = {0};
+    buffer_add(&name, text.data, text.size);
+    raw_put_thread_name(&image->stream.records,
+                        &(struct raw_thread_name){number_of(image, thread), buffer_text(&name)});
+    thread->has_title = true;
     return true;
 }
 
@@ -100,6 +113,7 @@ static const struct {
 } record_types[] = {
     [SPOOL_THREAD] = {sizeof(struct spool_thread), add_start},
     [SPOOL_THREAD_NAME] = {sizeof(struct spool_thread_name), add_name},
+    [SPOOL_THREAD_TITLE] = {sizeof(struct spool_thread_title), add_title},
     [SPOOL_THREAD_CLOCK] = {sizeof(struct spool_thread_clock), add_clock},
     [SPOOL_SAMPLE] = {sizeof(struct spool_sample), add_sample},
     [SPOOL_MISSED] = {sizeof(struct spool_missed), add_missed},

@@ -92,6 +92,8 @@ int preload_init(struct preload *preload, const struct collect_request *request,
     for (char **entry = environ; *entry; entry++)
         vector_push(&preload->environment, *entry);
     set_variable(preload, "LD_PRELOAD", buffer_text(&list));
+    set_variable(preload, "INTEL_LIBITTNOTIFY64",
+                 arena_format(&preload->arena, "%s/" SPOOL_LIBRARY_PREFIX "itt.so", folder));
     set_settings(preload, settings);
     /* AddressSanitizer refuses to start behind any other library, although we hide nothing from it.
      */

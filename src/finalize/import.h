@@ -13,7 +13,7 @@
 
 /* Families take their turn in this order, so each may rely on those before it. */
 #define IMPORT_FAMILIES(X) \
-    X(collection) X(ranks) X(process) X(stacks) X(sums) X(cpu) X(placement) X(steering)
+    X(collection) X(ranks) X(process) X(stacks) X(sums) X(tasks) X(cpu) X(placement) X(steering)
 
 #define IMPORT_FAMILY_ID(name) IMPORT_FAMILY_##name,
 enum import_family_id {

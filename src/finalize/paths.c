@@ -4,6 +4,10 @@
 #include "base/text.h"
 #include "raw/spool.h"
 
+enum {
+    TASK_DEPTH_MAX = 256
+};
+
 struct key {
     uint64_t address;
     uint32_t module, parent;
@@ -96,10 +100,51 @@ uint32_t paths_stack(struct paths *paths, uint32_t parent, struct paths_place pl
     bool added;
     uint32_t number = map_add(&paths->stack_numbers, &key, sizeof key, &added) + 1;
     if (added)
-        vector_push(
-            &paths->store->stacks,
-            (struct store_stack){parent, paths_location(paths, place), time_kind_of(paths, place)});
+        vector_push(&paths->store->stacks,
+                    (struct store_stack){parent, paths_location(paths, place),
+                                         time_kind_of(paths, place),
+                                         paths->store->stacks.items[parent].task});
     return number;
+}
+
+/* For stacks that are made from others. Their keys are longer, and so never those of paths_stack.
+ */
+static uint32_t add_stack(struct paths *paths, struct store_stack stack)
+{
+    uint64_t key[] = {stack.parent, stack.location, stack.task};
+    bool added;
+    uint32_t number = map_add(&paths->stack_numbers, key, sizeof key, &added) + 1;
+    if (added)
+        vector_push(&paths->store->stacks, stack);
+    return number;
+}
+
+/* An OpenMP thread may both inherit a region and have it open, and regions recur; so a name that is
+ * there already moves to the inner end. */
+static uint32_t inner_task(struct paths *paths, uint32_t outer, uint32_t name)
+{
+    VECTOR(uint32_t) names = {0};
+    vector_push(&names, name);
+    for (; outer && names.count < TASK_DEPTH_MAX;
+         outer = paths->store->stacks.items[outer].parent) {
+        uint32_t location = paths->store->stacks.items[outer].location;
+        if (location != name)
+            vector_push(&names, location);
+    }
+    uint32_t task = 0;
+    while (names.count)
+        task = add_stack(paths, (struct store_stack){task, names.items[--names.count]});
+    vector_deinit(&names);
+    return task;
+}
+
+uint32_t paths_enter_task(struct paths *paths, uint32_t stack, struct paths_place name)
+{
+    uint32_t location = paths_location(paths, name);
+    paths->locations.items[location].names_task = true;
+    struct store_stack inside = paths->store->stacks.items[stack];
+    inside.task = inner_task(paths, inside.task, location);
+    return add_stack(paths, inside);
 }
 
 uint32_t paths_marker(struct paths *paths, uint32_t parent, enum paths_marker marker)

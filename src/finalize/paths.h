@@ -42,6 +42,7 @@ struct paths_location {
     enum paths_marker marker;         /* its function, if it lies in no module */
     const struct binary_frame *label; /* its frame, if it is a name and no code */
     bool sampled;
+    bool names_task;
 };
 
 /* A function that a probe has named. */
@@ -75,6 +76,10 @@ uint32_t paths_marker(struct paths *paths, uint32_t parent, enum paths_marker ma
 
 struct paths_place paths_label(struct paths *paths, const char *text, uint32_t module,
                                enum store_time_kind time_kind);
+
+/* The same call path, not the empty one, inside one more region, which `name` from paths_label
+ * stands for. Stacks that are added under it have its task too. */
+uint32_t paths_enter_task(struct paths *paths, uint32_t stack, struct paths_place name);
 
 /* Keeps the code and source of the stack's innermost frame in the result. */
 void paths_mark_sampled(struct paths *paths, uint32_t stack);

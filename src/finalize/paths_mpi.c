@@ -83,7 +83,7 @@ static struct call *find_calls(struct paths *paths)
     size_t count = paths->store->locations.count;
     struct call *calls = memory_alloc(count, sizeof *calls);
     for (uint32_t i = 0; i < count; i++) {
-        if (paths->locations.items[i].label)
+        if (paths->locations.items[i].label && !paths->locations.items[i].names_task)
             calls[i] = call_of_label(&folding, i);
     }
     for (uint32_t i = 0; i < count; i++) {
@@ -102,7 +102,7 @@ void paths_fold_mpi(struct paths *paths)
     AUTO_FREE struct call *calls = find_calls(paths);
     AUTO_FREE enum evidence *evidence = memory_alloc(count, sizeof *evidence);
     for (size_t i = 1; i < count; i++) {
-        uint32_t parent = stacks[i].parent;
+        uint32_t parent = stacks[i].parent, task = stacks[i].task;
         const struct call *call = &calls[stacks[i].location];
         evidence[i] = MAX(evidence[parent], call->evidence);
         /* Among equals the outermost wins: MPI_File_write calls MPI_Allreduce. */
@@ -111,5 +111,6 @@ void paths_fold_mpi(struct paths *paths)
                                              call->location, call->time_kind};
         else if (evidence[parent])
             stacks[i] = stacks[parent];
+        stacks[i].task = task;
     }
 }

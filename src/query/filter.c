@@ -22,7 +22,7 @@ static uint8_t match_spelling(const struct query_condition *condition, const cha
     return qualified ? UNQUALIFIED_MATCH : NO_MATCH;
 }
 
-bool query_matcher_test(struct query_matcher *matcher, const struct query_point *point)
+static bool test_class(struct query_matcher *matcher, const struct query_point *point)
 {
     const struct query_grouping *grouping = matcher->condition.grouping;
     uint64_t key = grouping->key(point);
@@ -44,6 +44,16 @@ bool query_matcher_test(struct query_matcher *matcher, const struct query_point 
     return matcher->best && matcher->matches.items[class] == matcher->best;
 }
 
+bool query_matcher_test(struct query_matcher *matcher, const struct query_point *point)
+{
+    bool matches = test_class(matcher, point);
+    if (!matcher->condition.grouping->widen)
+        return matches;
+    for (struct query_point outer = *point; !matches && matcher->condition.grouping->widen(&outer);)
+        matches = test_class(matcher, &outer);
+    return matches;
+}
+
 static struct query_point thread_point(const struct query_scope *scope, uint32_t thread)
 {
     struct query_point point = query_point_at(scope, 0);
@@ -62,6 +72,11 @@ void query_matcher_init(struct query_matcher *matcher, const struct query_scope 
     }
     for (uint32_t i = 0; level == QUERY_OF_THREAD && i < scope->store->threads.count; i++) {
         struct query_point point = thread_point(scope, i);
+        query_matcher_test(matcher, &point);
+    }
+    for (size_t i = 0; condition->grouping == &query_by_task && i < scope->store->stacks.count;
+         i++) {
+        struct query_point point = {scope->store, .task = scope->store->stacks.items[i].task};
         query_matcher_test(matcher, &point);
     }
 }

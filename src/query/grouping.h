@@ -14,6 +14,7 @@ struct query_point {
     uint32_t path, thread;
     uint64_t keys[STORE_KEYS_MAX];
     const struct query_path *steps; /* which `path` is one of */
+    uint32_t task;                  /* that of the fact's stack */
 };
 
 enum query_level {
@@ -45,7 +46,10 @@ struct query_grouping {
     void (*spell)(const struct query_point *point, struct arena *arena,
                   const char *spellings[QUERY_SPELLINGS_MAX]);
     const char *qualifier; /* a filter may leave out what comes up to this: "::" or "/" */
-    bool merges_calls;     /* in a tree, calls within one class make no new level */
+    /* For tasks, which nest: moves a point to the class around its own, for which a filter takes it
+     * too. False if there is none. */
+    bool (*widen)(struct query_point *point);
+    bool merges_calls; /* in a tree, calls within one class make no new level */
 };
 
 enum {

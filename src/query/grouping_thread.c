@@ -54,13 +54,6 @@ static struct query_cell read_host(const struct query_point *point, struct arena
     return query_text(QUERY_TEXT, point->store->hosts.items[process_of(point)->host].name);
 }
 
-static struct query_cell read_task(const struct query_point *point, struct arena *arena)
-{
-    (void)point;
-    (void)arena;
-    return query_text(QUERY_TEXT, "[Outside any task]");
-}
-
 static const struct query_attribute thread = {"Thread", QUERY_TEXT, read_thread,
                                               .incidental = true};
 static const struct query_attribute thread_name = {"Thread Name", QUERY_TEXT, read_thread_name,
@@ -71,7 +64,6 @@ static const struct query_attribute process = {"Process", QUERY_TEXT, read_proce
 static const struct query_attribute pid = {"PID", QUERY_ID, read_pid, .incidental = true};
 static const struct query_attribute rank = {"Rank", QUERY_ID, read_rank};
 static const struct query_attribute host = {"Host", QUERY_TEXT, read_host};
-static const struct query_attribute task = {"Task", QUERY_TEXT, read_task};
 
 static uint64_t thread_key(const struct query_point *point)
 {
@@ -151,18 +143,4 @@ const struct query_grouping query_by_host = {
     .level = QUERY_OF_THREAD,
     .key = host_key,
     .keys = {&host},
-};
-
-/* No probe records tasks, so every fact lies outside them. */
-static uint64_t task_key(const struct query_point *point)
-{
-    (void)point;
-    return 0;
-}
-
-const struct query_grouping query_by_task = {
-    .name = "task",
-    .level = QUERY_OF_FACT,
-    .key = task_key,
-    .keys = {&task},
 };

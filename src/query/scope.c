@@ -117,6 +117,7 @@ static void add_facts(void *context, const struct store_fact *facts, size_t coun
             continue;
         struct query_point point = query_point_at(scope, path_of(scope, fact));
         point.thread = fact->thread;
+        point.task = scope->store->stacks.items[fact->stack].task;
         memcpy(point.keys, fact->keys, sizeof point.keys);
         if (words->conditions.count && !query_filters_pass(scope->filters, &point))
             continue;

@@ -53,6 +53,7 @@ static void add_facts(void *context, const struct store_fact *facts, size_t coun
     for (const struct store_fact *fact = facts; fact < facts + count; fact++) {
         struct query_point point = query_point_at(scope, scope->paths.of_stack[fact->stack]);
         point.thread = fact->thread;
+        point.task = scope->store->stacks.items[fact->stack].task;
         if (query_filters_pass(scope->filters, &point))
             add_fact(slicing, fact);
     }

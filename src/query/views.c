@@ -16,6 +16,8 @@ const struct query_view *const query_views[] = {
     /* Threads */
     &query_waits_view,
     &query_concurrency_view,
+    /* Annotations */
+    &query_tasks_view,
     NULL,
 };
 

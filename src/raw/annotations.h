@@ -19,8 +19,9 @@ struct annotation {
 };
 
 /* Use these in that function itself. */
-#define ANNOTATION_OF(name, name_bytes) \
-    (&(struct annotation){name, name_bytes, __builtin_frame_address(0), __builtin_return_address(0)})
+#define ANNOTATION_OF(name, name_bytes)                                 \
+    (&(struct annotation){name, name_bytes, __builtin_frame_address(0), \
+                          __builtin_return_address(0)})
 #define ANNOTATION(name) ANNOTATION_OF(name, (name) ? strlen(name) : 0)
 #define ANNOTATION_FORTRAN(name, length) ANNOTATION_OF(name, annotation_trim(name, length))
 
@@ -64,9 +65,9 @@ static inline const struct annotations *annotations_find(void)
 }
 
 /* Evaluates the arguments only under sonde. */
-#define ANNOTATE(action, ...)                                        \
-    do {                                                             \
+#define ANNOTATE(action, ...)                                       \
+    do {                                                            \
         const struct annotations *annotations = annotations_find(); \
-        if (annotations)                                             \
-            annotations->action(__VA_ARGS__);                        \
+        if (annotations)                                            \
+            annotations->action(__VA_ARGS__);                       \
     } while (0)

@@ -192,7 +192,8 @@
     F(number, label)                                                                           \
     F(text, text)                                                                              \
     F(number, module)           /* to show it under, or 0 */                                   \
-    F(number, time_kind)        /* enum raw_time_kind */
+    F(number, time_kind)        /* enum raw_time_kind */                                       \
+    F(number, is_tag)           /* no frame, but a region that is open in the stack so far */
 
 /* What sums have gained in a window of time. See sums.h. */
 #define RAW_SUMS_FIELDS(F)                                                                     \

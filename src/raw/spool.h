@@ -122,7 +122,7 @@ struct spool_stack {
 /* Lies in the text area, at the address of the label's frame less one. */
 struct spool_label {
     struct spool_text text;
-    uint32_t module, time_kind;
+    uint32_t module, time_kind, is_tag;
 };
 
 /* Sums that one thread keeps; see raw/sums.h. The collector stores how they grow. */
@@ -196,6 +196,7 @@ struct spool_block {
 enum spool_record_type {
     SPOOL_THREAD = 1,
     SPOOL_THREAD_NAME,
+    SPOOL_THREAD_TITLE,
     SPOOL_THREAD_CLOCK,
     SPOOL_SAMPLE,
     SPOOL_MISSED,
@@ -221,6 +222,12 @@ struct spool_thread {
 struct spool_thread_name {
     struct spool_record record;
     char name[SPOOL_NAME_BYTES];
+};
+
+/* A name that the program gave for reports. The kernel's no longer replaces it. */
+struct spool_thread_title {
+    struct spool_record record;
+    struct spool_text text;
 };
 
 /* A reading of a thread's CPU clock, with the weight of the samples that it had kept by then and of

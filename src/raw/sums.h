@@ -12,6 +12,7 @@
     X(3, MPI_PEERS, 0x0)       \
     X(10, OPENMP_REGIONS, 0x1) \
     X(11, OPENMP_MEMBERS, 0x1) \
+    X(15, TASKS, 0x1)          \
     X(20, WAITS, 0x7)
 
 #define RAW_SUM_FAMILY(number, name, stack_keys) \
@@ -26,6 +27,10 @@ enum {
     /* The first values of a family that times calls. */
     RAW_SUM_TIME_NS = 0,
     RAW_SUM_COUNT = 1,
+    /* The others of TASKS. */
+    RAW_TASK_UNTIMED_COUNT = 2,
+    RAW_TASK_ENDED_COUNT = 3,
+    RAW_TASK_STRAY_END_COUNT = 4,
 };
 
 /* Sums refer to a stack by its number, shifted, with its raw_stack_ending in the low bits. */

@@ -15,6 +15,7 @@
     X(STORE_OPENMP_REGIONS, "openmp-regions", 2, 0x1, 6) \
     X(STORE_OPENMP_MEMBERS, "openmp-members", 2, 0x1, 3) \
     X(STORE_CRITICAL_PATH, "critical-path", 0, 0x0, 1)   \
+    X(STORE_TASKS, "tasks", 1, 0x1, 3)                   \
     X(STORE_WAITS, "waits", 4, 0x7, 2)
 
 #define STORE_FAMILY_NAME(family, name, key_count, stack_keys, value_count) family,
@@ -83,6 +84,14 @@ enum {
     STORE_MEMBER_NS, /* from the region's start to its end, unless it was in a team already */
     STORE_MEMBER_COUNT,
     STORE_MEMBER_LATE_NS, /* of that, before it began its share */
+};
+
+/* At the stack of the code that began the region, whose task is that region. The key is its name.
+ */
+enum {
+    STORE_TASK_NS, /* with the regions inside it; once, if it recurs inside itself */
+    STORE_TASK_COUNT,
+    STORE_TASK_UNTIMED_COUNT, /* marks, and regions that were nested too deep */
 };
 
 /* At the stack of the code that waits. The keys are the kind of wait, the object and the cause. */

@@ -53,7 +53,8 @@ CREATE TABLE frames (id INTEGER PRIMARY KEY, function INTEGER, file INTEGER, lin
 CREATE TABLE locations (
     id INTEGER PRIMARY KEY, address INTEGER, module INTEGER, first_frame INTEGER,
     frame_count INTEGER);
-CREATE TABLE stacks (id INTEGER PRIMARY KEY, parent INTEGER, location INTEGER, time_kind INTEGER);
+CREATE TABLE stacks (
+    id INTEGER PRIMARY KEY, parent INTEGER, location INTEGER, time_kind INTEGER, task INTEGER);
 
 -- One row: a hash of every value above.
 CREATE TABLE checksum (value INTEGER);

@@ -61,6 +61,7 @@ enum store_time_kind {
 struct store_stack {
     uint32_t parent, location;
     enum store_time_kind time_kind;
+    uint32_t task; /* a stack of the names of the regions that were open, or 0 */
 };
 
 struct store_host {

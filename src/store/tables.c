@@ -101,7 +101,7 @@ static const struct table tables[] = {
     {ARRAY(locations), {VALUE(location, address), NUMBER_IN(modules, location, module),
                         NUMBER_IN(frames, location, first_frame), VALUE(location, frame_count)}},
     {ARRAY(stacks), {VALUE(stack, parent), NUMBER_IN(locations, stack, location),
-                     VALUE(stack, time_kind)}},
+                     VALUE(stack, time_kind), VALUE(stack, task)}},
     {ARRAY(threads), {VALUE(thread, name), NUMBER_IN(processes, thread, process),
                       VALUE(thread, tid), VALUE(thread, start_ns), VALUE(thread, end_ns),
                       NUMBER_IN(stacks, thread, standing_stack), VALUE(thread, standing_since_ns),
@@ -253,7 +253,8 @@ static bool is_well_formed(const struct store *store)
             return false;
     for (size_t i = 0; i < store->stacks.count; i++) {
         const struct store_stack *stack = &store->stacks.items[i];
-        if (stack->parent >= MAX(i, 1) || stack->time_kind > STORE_OVERHEAD)
+        if (stack->parent >= MAX(i, 1) || stack->time_kind > STORE_OVERHEAD ||
+            stack->task >= store->stacks.count)
             return false;
     }
     return store->stacks.count > 0 &&

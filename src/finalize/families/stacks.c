@@ -18,10 +18,16 @@ struct node {
     /* How a stack ended belongs to the sample, and decides its root. For each ending: the store's
      * stack that this frame's callees hang under, plus 1; or 0 until it is needed. */
     uint32_t paths[ENDING_COUNT];
+    uint32_t tag; /* 1 more than the index of a label that is no frame, but a task; or 0 */
     bool ours, sampled;
     /* Valid with any path. */
     bool lost_root;
     bool for_probe; /* in the C library, on a probe's behalf */
+};
+
+struct label {
+    struct paths_place place;
+    bool is_tag;
 };
 
 /* Stacks with consecutive numbers. There is one, unless a record was lost. */
@@ -34,7 +40,7 @@ struct stacks {
     struct map module_numbers;
     VECTOR(uint32_t) modules;
     struct map label_numbers;
-    VECTOR(struct paths_place) labels;
+    VECTOR(struct label) labels;
     VECTOR(struct node) nodes;
     VECTOR(struct range) ranges;
     struct raw_stack_list unpacked;
@@ -84,46 +90,9 @@ static bool read_label(struct import_stream *stream, struct span body)
     uint32_t index = map_add(&stacks->label_numbers, &record.label, sizeof record.label, NULL);
     vector_extend(&stacks->labels, index + 1);
     stacks->labels.items[index] =
-        paths_label(&stream->import->paths, record.text, module_of(stacks, record.module),
-                    kinds[record.time_kind]);
-    return true;
-}
-
-static struct node label_node(const struct stacks *stacks, const struct raw_stack *stack)
-{
-    uint32_t index = map_find(&stacks->label_numbers, &stack->address, sizeof stack->address);
-    struct paths_place place = index == MAP_ABSENT
-                                   ? (struct paths_place){PATHS_MARKER_MODULE, PATHS_LOST_STACK}
-                                   : stacks->labels.items[index];
-    return (struct node){place.address, stack->parent, place.module};
-}
-
-static bool read_stacks(struct import_stream *stream, struct span body)
-{
-    struct stacks *stacks = IMPORT_STATE(stream, stacks);
-    struct range *last = stacks->ranges.count ? vector_last(&stacks->ranges) : NULL;
-    uint64_t next = last ? last->first + last->count : 1;
-    struct raw_stacks record;
-    if (!raw_get_stacks(body, &record) || record.first < next || record.first > UINT32_MAX ||
-        !raw_unpack_stacks(record.packed, record.first, &stacks->unpacked))
-        return false;
-    if (!last || record.first > next)
-        vector_push(&stacks->ranges, (struct range){record.first, 0, stacks->nodes.count});
-    vector_last(&stacks->ranges)->count += stacks->unpacked.count;
-
-    const struct paths *paths = &stream->import->paths;
-    uint32_t number = 0;
-    uint32_t module = 0;
-    vector_for_each (stack, &stacks->unpacked) {
-        if (stack->module == RAW_LABEL_MODULE) {
-            vector_push(&stacks->nodes, label_node(stacks, stack));
-            continue;
-        }
-        if (stack->module != number)
-            module = module_of(stacks, number = stack->module);
-        vector_push(&stacks->nodes, (struct node){stack->address, stack->parent, module,
-                                                  .ours = paths->modules.items[module].ours});
-    }
+        (struct label){paths_label(&stream->import->paths, record.text,
+                                   module_of(stacks, record.module), kinds[record.time_kind]),
+                       record.is_tag};
     return true;
 }
 
@@ -141,6 +110,50 @@ static struct node *find_node(const struct stacks *stacks, uint64_t number)
             return &stacks->nodes.items[range->first_node + (number - range->first)];
     }
     return NULL;
+}
+
+/* A tag stands where its parent does. */
+static struct node label_node(const struct stacks *stacks, const struct raw_stack *stack)
+{
+    uint32_t index = map_find(&stacks->label_numbers, &stack->address, sizeof stack->address);
+    if (index == MAP_ABSENT)
+        return (struct node){PATHS_LOST_STACK, stack->parent, PATHS_MARKER_MODULE};
+    const struct label *label = &stacks->labels.items[index];
+    if (!label->is_tag)
+        return (struct node){label->place.address, stack->parent, label->place.module};
+    const struct node *parent = find_node(stacks, stack->parent);
+    return parent
+               ? (struct node){parent->address, stack->parent, parent->module, .tag = index + 1,
+                               .ours = parent->ours}
+               : (struct node){PATHS_OTHER, stack->parent, PATHS_MARKER_MODULE, .tag = index + 1};
+}
+
+static bool read_stacks(struct import_stream *stream, struct span body)
+{
+    struct stacks *stacks = IMPORT_STATE(stream, stacks);
+    struct range *last = stacks->ranges.count ? vector_last(&stacks->ranges) : NULL;
+    uint64_t next = last ? last->first + last->count : 1;
+    struct raw_stacks record;
+    if (!raw_get_stacks(body, &record) || record.first < next || record.first > UINT32_MAX ||
+        !raw_unpack_stacks(record.packed, record.first, &stacks->unpacked))
+        return false;
+    if (!last || record.first > next)
+        vector_push(&stacks->ranges, (struct range){record.first, 0, stacks->nodes.count});
+
+    const struct paths *paths = &stream->import->paths;
+    uint32_t number = 0;
+    uint32_t module = 0;
+    vector_for_each (stack, &stacks->unpacked) {
+        if (stack->module != number)
+            module = module_of(stacks, number = stack->module);
+        struct node node = stack->module == RAW_LABEL_MODULE
+                               ? label_node(stacks, stack)
+                               : (struct node){stack->address, stack->parent, module,
+                                               .ours = paths->modules.items[module].ours};
+        vector_push(&stacks->nodes, node);
+        vector_last(&stacks->ranges)->count++;
+    }
+    return true;
 }
 
 static struct paths_place place_of(const struct node *node)
@@ -215,7 +228,10 @@ static void resolve(struct stacks *stacks, struct paths *paths, struct node *nod
         const struct node *caller = node;
         node = stacks->pending.items[--stacks->pending.count];
         node->for_probe = runs_for_probe(paths, node, caller);
-        if (caller && caller->ours && node->for_probe)
+        if (node->tag)
+            path = paths_enter_task(paths, path ? path : paths_marker(paths, 0, PATHS_OTHER),
+                                    stacks->labels.items[node->tag - 1].place);
+        else if (caller && caller->ours && node->for_probe)
             path = paths_stack(paths, path, place_for_probe(paths, node, caller));
         else if (!node->ours && !node->for_probe)
             path = paths_stack(paths, path, place_of(node));

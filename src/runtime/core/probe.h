@@ -28,6 +28,7 @@ struct probe_label {
     const char *text;
     enum raw_time_kind time_kind; /* of samples that end in it */
     const void *code;             /* any address in the module to show it under, or NULL */
+    bool is_tag;                  /* not a function, but a region that the program marked */
     _Atomic uint64_t announced;   /* the runtime's */
 };
 
@@ -46,7 +47,9 @@ struct probe_site {
     struct probe_caller caller;
     const struct probe_label *label;
     uint32_t graft;
-    uint32_t stack;  /* the caller's */
+    uint32_t tags;   /* the thread's, as of the next two */
+    uint32_t bare;   /* the caller's stack */
+    uint32_t stack;  /* the same, with the tags */
     uint32_t inside; /* the same, with the label as its innermost frame */
     uint32_t key;    /* the label alone */
     uint32_t check_count;
@@ -92,6 +95,7 @@ struct probe_thread {
     struct probe_clock clock;
     struct probe_log log;
     struct probe_graft graft; /* the probe sets and restores it, `boundary` first */
+    uint32_t tags;            /* a stack of the tags of its open regions, or 0 */
     struct probe_site *sites[PROBE_SITE_BUCKETS];
     uint32_t unloads; /* probe_unloads, as of the sites */
     bool serves_mpi;  /* an MPI call created it, so it runs none of the program's code */
@@ -168,7 +172,7 @@ static inline struct probe_site *probe_site(struct probe_thread *thread, struct 
 {
     struct probe_site *site = thread->sites[probe_site_bucket(caller)];
     if (__builtin_expect(site && probe_site_holds(site, thread, label, caller) &&
-                             thread->unloads == probe_unloads,
+                             site->tags == thread->tags && thread->unloads == probe_unloads,
                          1))
         return site;
     return probe_find_site(thread, label, caller);

@@ -30,8 +30,8 @@ uint32_t probe_label_stack(uint32_t parent, struct probe_label *label)
     uint64_t announced = label->announced;
     if (announced >> 32 != process.image && process.spool.header) {
         uint64_t code = label->code ? unwind_local_frame((uintptr_t)label->code) : 0;
-        uint64_t fresh = (uint64_t)process.image << 32 |
-                         stacks_add_label(label->text, label->time_kind, unwind_frame_module(code));
+        uint64_t fresh =
+            (uint64_t)process.image << 32 | stacks_add_label(label, unwind_frame_module(code));
         if (atomic_compare_exchange_strong(&label->announced, &announced, fresh))
             announced = fresh;
     }
@@ -111,6 +111,7 @@ static struct probe_site *walk_to_site(struct probe_state *state, struct probe_l
         .caller = caller,
         .label = label,
         .graft = thread->graft.stack,
+        .bare = stack,
         .stack = stack,
         .inside = probe_label_stack(stack, label),
         .key = probe_label_stack(0, label),
@@ -142,6 +143,12 @@ struct probe_site *probe_find_site(struct probe_thread *thread, struct probe_lab
     if (!site) {
         KEEP_ERRNO;
         site = walk_to_site(state, label, caller);
+    }
+    if (site->tags != thread->tags) {
+        site->tags = thread->tags;
+        site->stack = stacks_tag(site->bare, site->tags);
+        site->inside = probe_label_stack(site->stack, label);
+        site->row = NULL;
     }
     atomic_signal_fence(memory_order_seq_cst);
     state->busy = false;

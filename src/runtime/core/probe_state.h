@@ -3,6 +3,7 @@
 
 #include "runtime/core/probe.h"
 #include "runtime/core/stacks.h"
+#include "runtime/core/tasks.h"
 
 enum {
     PROBE_ROW_BUCKETS = 1024,
@@ -19,6 +20,7 @@ struct probe_state {
     struct spool_post spare_post, spare_span; /* these three serve when nothing better can */
     struct spool_row spare_row;
     uint32_t rows[PROBE_ROW_BUCKETS];
+    struct tasks tasks;
     struct stacks_walker walker; /* not the sampler's, which may interrupt it */
     uint64_t sites[PROBE_SITE_BYTES / sizeof(uint64_t)];
 };

@@ -45,6 +45,9 @@ struct probe_thread *probe_adopt_thread(void)
     state->shared.log.history.time_ns = clock_now_ns() / RAW_EVENT_TICK_NS * RAW_EVENT_TICK_NS;
     state->shared.graft = (struct probe_graft){0};
     state->shared.first_stand_of_new_threads = 0;
+    state->shared.tags = 0;
+    state->tasks.depth = 0;
+    state->tasks.thread_name = NULL;
     state->walker.depth = 0;
     probe_forget_sites(state);
     memset(state->rows, 0, sizeof state->rows);

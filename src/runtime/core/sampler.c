@@ -134,6 +134,8 @@ static void find_stack(struct thread *thread, const ucontext_t *context,
         struct unwind_walk walk = stacks_begin_walk(&thread->walker, graft);
         unwind_local_signal(&thread->unwind, context, &walk);
         reference = stacks_intern(&thread->walker, &walk, graft);
+        if (probe_current && probe_current->tags)
+            reference = stacks_tag(reference, probe_current->tags);
         sample->method = walk.method;
     }
     sample->stack = reference >> RAW_ENDING_BITS;

@@ -126,10 +126,25 @@ uint32_t stacks_intern(struct stacks_walker *walker, struct unwind_walk *walk,
     return stacks_reference(intern_under(walker, 0, walk->frames, walk->count), walk->ending);
 }
 
-uint32_t stacks_add_label(const char *text, enum raw_time_kind time_kind, uint32_t module)
+uint32_t stacks_tag(uint32_t stack, uint32_t tags)
+{
+    const struct spool *spool = &process.spool;
+    uint64_t frames[STACKS_TAGS_MAX];
+    size_t count = 0;
+    for (uint32_t tag = tags >> RAW_ENDING_BITS;
+         tag && tag < spool->stack_count && count < LENGTH(frames); tag = spool->stacks[tag].parent)
+        frames[count++] = spool->stacks[tag].frame;
+    uint32_t number = stack >> RAW_ENDING_BITS;
+    while (count && number && number < spool->stack_count)
+        number = stacks_child(number, frames[--count]);
+    return number ? stacks_reference(number, stack & RAW_ENDING_MASK) : stack;
+}
+
+uint32_t stacks_add_label(const struct probe_label *label, uint32_t module)
 {
     announce_module(module);
-    struct spool_label label = {writer_add_text(text, strlen(text)), module, time_kind};
-    struct spool_text place = writer_add_text(&label, sizeof label);
+    struct spool_label entry = {writer_add_text(label->text, strlen(label->text)), module,
+                                label->time_kind, label->is_tag};
+    struct spool_text place = writer_add_text(&entry, sizeof entry);
     return place.size ? place.offset + 1 : 0;
 }

@@ -6,7 +6,8 @@
 #include "unwind/unwind.h"
 
 enum {
-    STACKS_DEPTH_MAX = 8192
+    STACKS_DEPTH_MAX = 8192,
+    STACKS_TAGS_MAX = 64,
 };
 
 /* Room for one walk, and the stack that was interned last, outermost frame first. The next one
@@ -41,6 +42,11 @@ uint32_t stacks_child(uint32_t parent, uint64_t frame);
 uint32_t stacks_intern(struct stacks_walker *walker, struct unwind_walk *walk,
                        const struct probe_graft *graft);
 
+/* Adds the frames of `tags` at the inner end of a stack; all three are references. Finalizing takes
+ * them out again and keeps them as the stack's task, which all that is hung under it inherits. So
+ * samples, sums and events need no field for the task. */
+uint32_t stacks_tag(uint32_t stack, uint32_t tags);
+
 /* The module that probe_hide_library named, or 0. */
 extern _Atomic uint32_t stacks_hidden_module;
 
@@ -50,7 +56,7 @@ static inline bool stacks_is_hidden(uint64_t frame)
 }
 
 /* The address of a new label's frame; 0 if there is no room. */
-uint32_t stacks_add_label(const char *text, enum raw_time_kind time_kind, uint32_t module);
+uint32_t stacks_add_label(const struct probe_label *label, uint32_t module);
 
 /* Tells the collector which modules have gone. */
 void stacks_note_unloads(void);

@@ -135,6 +135,7 @@ static void end_thread(void *unused)
         return;
     KEEP_ERRNO;
     sampler_stop(&thread->sampler);
+    tasks_leave_thread();
     probe_leave_thread(thread);
     thread_current = NULL;
     atomic_signal_fence(memory_order_seq_cst);

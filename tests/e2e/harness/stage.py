@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[3]
-INSTALLED_FOLDERS = ("bin", "lib", "libexec", "compat")
+INSTALLED_FOLDERS = ("bin", "include", "lib", "libexec", "compat")
 
 
 def build_folder() -> Path:

@@ -1,6 +1,6 @@
 /* A collector for the ITT API. Each library that uses that API holds a static part, which loads the
- * file named by INTEL_LIBITTNOTIFY64 and has it fill in a table of calls. Domains and string handles
- * are left to that part. */
+ * file named by INTEL_LIBITTNOTIFY64 and has it fill in a table of calls. Domains and string
+ * handles are left to that part. */
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
