@@ -39,6 +39,7 @@ struct image_thread {
     struct image_thread_trace trace;
     uint64_t last_ns;
     bool began_paused, ended;
+    bool has_title; /* the program has named it for reports */
 };
 
 struct image_row {

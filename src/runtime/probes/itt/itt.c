@@ -95,14 +95,20 @@ static const char *text_of(const struct itt_string *string)
     return string ? string->text : NULL;
 }
 
+static struct itt_id id_of(const struct itt_id *id)
+{
+    static const struct itt_id none;
+    return id ? *id : none;
+}
+
 static void frame_begin(const struct itt_domain *domain, const struct itt_id *id)
 {
-    step((struct interval){domain, id ? *id : (struct itt_id){0}, true, domain->name}, true);
+    step((struct interval){domain, id_of(id), true, domain->name}, true);
 }
 
 static void frame_end(const struct itt_domain *domain, const struct itt_id *id)
 {
-    step((struct interval){domain, id ? *id : (struct itt_id){0}, true}, false);
+    step((struct interval){domain, id_of(id), true}, false);
 }
 
 static void task_begin_overlapped(const struct itt_domain *domain, struct itt_id id,
