@@ -14,7 +14,8 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-PROGRAM_FLAGS = ["-D_GNU_SOURCE", "-Isrc", "-Itests/programs", "-fopenmp", "-Wall", "-Wextra"]
+PROGRAM_FLAGS = ["-D_GNU_SOURCE", "-Iinclude", "-Isrc", "-Itests/programs", "-fopenmp",
+                 "-Wall", "-Wextra"]
 # The budget of the static analyzer's own shallow mode for each function, a third of its default.
 SHALLOW = [f"--extra-arg={word}"
            for word in ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=75000")]

@@ -17,9 +17,9 @@ def link(sonde_path):
     """The flags for each API. ITT's are those of Intel's own static part."""
     prefix = sonde_path.parents[1]
     own = f"-I{prefix}/include -L{prefix}/lib"
-    itt = conda.prefix("itt")
+    itt = conda.prefix("ittapi")
     return {"sonde": f"{own} -Wl,-rpath,{prefix}/lib -lsonde", "VT": f"-DUSE_VT {own} -lVT",
-            "ITT": f"-DUSE_ITT -I{itt}/include {itt}/lib/libittnotify.a -ldl"}
+            "ittapi": f"-DUSE_ITT -I{itt}/include {itt}/lib/libittnotify.a -ldl"}
 
 
 @pytest.fixture(scope="session")
@@ -54,11 +54,11 @@ def check_job(result):
     inclusive = result.inclusive()
     assert "seen" in inclusive and "unseen" not in inclusive
     barriers = result.report("mpi", "-group-by", "task", "-filter", "task=meet")
-    assert barriers.by("Task", "Count") == {"meet": 4}
+    assert barriers.by("Task", "Calls") == {"meet": 4}
 
 
 @pytest.mark.parametrize("analysis", ["hpc-performance"])
-@pytest.mark.parametrize("api", ["sonde", pytest.param("ITT", marks=pytest.mark.conda)])
+@pytest.mark.parametrize("api", ["sonde", "ittapi"])
 def test_threads_of_ranks_have_exact_counts_and_a_pause_holds_nothing(sonde, programs, link, api):
     program = MPICH.build(programs, "annotations/job.c", libraries=link[api])
     check_job(MPICH.collect(sonde, 2, program))
@@ -157,9 +157,8 @@ def test_names_stay_text(sonde, regions):
     assert [len(row) for row in rows] == [3] * (1 + len(names))
 
 
-@pytest.mark.conda
-def test_itt_frames_and_tasks_may_overlap(sonde, programs, link):
-    result = sonde.collect(programs.build("annotations/frames.c", libraries=link["ITT"]))
+def test_ittapi_frames_and_tasks_may_overlap(sonde, programs, link):
+    result = sonde.collect(programs.build("annotations/frames.c", libraries=link["ittapi"]))
     tasks = result.report("tasks")
     assert tasks.by("Task Type", "Task Count") == {"picture": 4, "load": 8, "shown": 1}
     seconds = tasks.by("Task Type", "Task Time")

@@ -1,4 +1,5 @@
-/* Frames and tasks of the ITT API that do not nest. */
+/* Frames and tasks of the ITT API that do not nest. Only the tests have its header. */
+#ifdef USE_ITT
 #include <ittnotify.h>
 
 #include "work.h"
@@ -22,3 +23,4 @@ int main(void)
     __itt_marker(domain, __itt_null, __itt_string_handle_create("shown"), __itt_scope_global);
     return 0;
 }
+#endif

@@ -1,23 +1,25 @@
 /* A collector for the ITT API. Each library that uses that API holds a static part, which loads the
- * file named by INTEL_LIBITTNOTIFY64 and has it fill in a table of calls. Domains and string
- * handles are left to that part. */
+ * file named by INTEL_LIBITTNOTIFY64 and has it fill in a table of calls. */
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdlib.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
 #include "base/macros.h"
 #include "raw/annotations.h"
 
-/* Only the start of each, as far as it is used. */
 struct itt_domain {
     int flags;
     const char *name;
+    void *unused[4];
 };
 
 struct itt_string {
     const char *text;
+    void *unused[4];
 };
 
 struct itt_id {
@@ -31,6 +33,7 @@ struct itt_call {
     int group;
 };
 
+/* Only its start. */
 struct itt_client {
     char magic[8];
     unsigned long version[3];
@@ -41,8 +44,52 @@ struct itt_client {
 };
 
 enum {
-    INTERVALS_MAX = 256
+    INTERVALS_MAX = 256,
+    NAME_BUCKETS = 4096,
 };
+
+/* Equal names give equal handles, which last as long as the process. */
+struct handles {
+    struct handles *next;
+    struct itt_domain domain;
+    struct itt_string string;
+    char name[];
+};
+
+static struct handles *find_handles(const char *name)
+{
+    static struct handles *_Atomic buckets[NAME_BUCKETS];
+    if (!name)
+        return NULL;
+    size_t size_bytes = strlen(name) + 1;
+    struct handles *_Atomic *bucket = &buckets[hash_bytes(name, size_bytes, 0) % NAME_BUCKETS];
+    for (struct handles *first = *bucket;;) {
+        for (struct handles *each = first; each; each = each->next) {
+            if (strcmp(each->name, name) == 0)
+                return each;
+        }
+        struct handles *fresh = malloc(sizeof *fresh + size_bytes);
+        if (!fresh)
+            return NULL;
+        *fresh = (struct handles){first, {.flags = 1, .name = fresh->name}, {fresh->name}};
+        memcpy(fresh->name, name, size_bytes);
+        if (atomic_compare_exchange_strong(bucket, &first, fresh))
+            return fresh;
+        free(fresh);
+    }
+}
+
+static struct itt_domain *domain_create(const char *name)
+{
+    struct handles *handles = find_handles(name);
+    return handles ? &handles->domain : NULL;
+}
+
+static struct itt_string *string_handle_create(const char *name)
+{
+    struct handles *handles = find_handles(name);
+    return handles ? &handles->string : NULL;
+}
 
 /* Frames and overlapped tasks that have begun. Any thread may end one. */
 static struct interval {
@@ -54,10 +101,12 @@ static struct interval {
 } intervals[INTERVALS_MAX];
 static atomic_flag intervals_lock;
 
+/* A domain from before this library was loaded has a twin here, so names are compared. */
 static bool is_same(const struct interval *first, const struct interval *second)
 {
-    return first->domain == second->domain && first->is_frame == second->is_frame &&
-           memcmp(&first->id, &second->id, sizeof first->id) == 0;
+    return first->domain && first->is_frame == second->is_frame &&
+           memcmp(&first->id, &second->id, sizeof first->id) == 0 &&
+           strcmp(first->domain->name, second->domain->name) == 0;
 }
 
 /* Removes and returns the entry that is like `wanted`, or a free one. If `begins`, then `wanted`
@@ -171,6 +220,8 @@ static void *find_call(const struct annotations *runtime, const struct itt_call 
         {"__itt_pause", runtime->pause},
         {"__itt_resume", runtime->resume},
         {"__itt_detach", runtime->pause},
+        {"__itt_domain_create", domain_create},
+        {"__itt_string_handle_create", string_handle_create},
         {"__itt_thread_set_name", thread_set_name},
         {"__itt_task_begin", task_begin},
         {"__itt_task_begin_fn", task_begin_function},
