@@ -307,6 +307,28 @@ static void take_part_in_collectives(void)
         MPI_Wait(&requests[(rank + i) % 3], MPI_STATUS_IGNORE);
 }
 
+/* Persistent collectives, which ranks may start in any order. */
+static void start_collectives(void)
+{
+#if MPI_VERSION >= 4
+    int values[2];
+    MPI_Request requests[2];
+    for (int i = 0; i < 2; i++) {
+        values[i] = rank;
+        MPI_Bcast_init(&values[i], 1, MPI_INT, i, MPI_COMM_WORLD, MPI_INFO_NULL, &requests[i]);
+    }
+    for (int round = 0; round < 2; round++) {
+        MPI_Start(&requests[rank % 2]);
+        MPI_Start(&requests[!(rank % 2)]);
+        MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    }
+    for (int i = 0; i < 2; i++)
+        MPI_Request_free(&requests[i]);
+    if (rank == 0)
+        puts("persistent collectives");
+#endif
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -334,6 +356,7 @@ int main(int argc, char **argv)
     make_subsets();
     join_groups();
     take_part_in_collectives();
+    start_collectives();
     fclose(delivered);
     return MPI_Finalize();
 }

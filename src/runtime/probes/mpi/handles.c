@@ -32,7 +32,7 @@ static bool is_shared(void)
 uint64_t mpi_count_up(_Atomic uint64_t *counter, uint64_t step)
 {
     if (is_shared())
-        return *counter += step;
+        return atomic_fetch_add(counter, step) + step;
     uint64_t value = atomic_load_explicit(counter, memory_order_relaxed) + step;
     atomic_store_explicit(counter, value, memory_order_relaxed);
     return value;
@@ -64,7 +64,8 @@ static void set_newest(struct bucket *bucket, struct mpi_record *record)
     atomic_store_explicit(&bucket->newest, record, memory_order_relaxed);
 }
 
-bool mpi_record_add(enum mpi_kind kind, mpiabi_handle handle, const struct mpi_record *contents)
+struct mpi_record *mpi_record_add(enum mpi_kind kind, mpiabi_handle handle,
+                                  const struct mpi_record *contents)
 {
     struct bucket *bucket = bucket_of(handle);
     lock(bucket);
@@ -84,8 +85,6 @@ bool mpi_record_add(enum mpi_kind kind, mpiabi_handle handle, const struct mpi_r
         record->origin = contents->origin;
         record->duration_ns = contents->duration_ns;
         record->traced.communicator = 0;
-        if (__builtin_expect(contents->traced.communicator, 0))
-            record->traced = contents->traced;
         record->kind = kind;
         record->handle = handle;
         record->moment = mpi_count_up(&mpi_records_added, 1);

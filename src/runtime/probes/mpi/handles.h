@@ -84,8 +84,10 @@ static inline uint64_t mpi_moment(void)
     return atomic_load_explicit(&mpi_records_added, memory_order_relaxed);
 }
 
-/* Stores a copy of all but the table's own fields. False if memory has run out. */
-bool mpi_record_add(enum mpi_kind kind, mpiabi_handle handle, const struct mpi_record *contents);
+/* Stores and returns a copy, without the table's own fields and not yet traced. NULL if memory has
+ * run out. */
+struct mpi_record *mpi_record_add(enum mpi_kind kind, mpiabi_handle handle,
+                                  const struct mpi_record *contents);
 
 /* The newest that had been added by `moment`, or NULL. It stays in place until it is removed. */
 struct mpi_record *mpi_record_find(enum mpi_kind kind, mpiabi_handle handle, uint64_t moment);

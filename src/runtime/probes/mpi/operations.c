@@ -22,8 +22,7 @@ static bool is_traced(const struct mpi_record *record)
     return __builtin_expect(record->traced.communicator != 0, 0);
 }
 
-void mpi_operation_start(const struct mpi_call *call, struct mpi_record *record,
-                         uint64_t duration_ns)
+static void sum_start(const struct mpi_call *call, struct mpi_record *record, uint64_t duration_ns)
 {
     struct mpi_transfer known = record->operation.transfer;
     record->active = record->operation.awaited != MPI_AWAITS_NOTHING;
@@ -36,6 +35,12 @@ void mpi_operation_start(const struct mpi_call *call, struct mpi_record *record,
     }
     if (known.motions)
         mpi_sum_transfer(call, call->origin, &known, duration_ns);
+}
+
+void mpi_operation_start(const struct mpi_call *call, struct mpi_record *record,
+                         uint64_t duration_ns)
+{
+    sum_start(call, record, duration_ns);
     if (is_traced(record))
         mpi_trace_start(call, &record->operation, &record->traced);
 }
@@ -98,12 +103,31 @@ int mpi_request(struct mpi_call *call)
 static bool keep(const struct mpi_call *call, const struct mpi_record *record)
 {
     enum mpi_role role = record->persistent ? NEW_PERSISTENT : NEW_REQUEST;
-    bool kept = mpi_has(call, role)
-                    ? mpi_record_add(MPI_KIND_REQUEST, mpi_handle_behind(call, role), record)
-                    : mpi_record_add(MPI_KIND_FILE, mpi_argument(call, OPEN_FILE), record);
-    if (kept && record->operation.senders)
+    struct mpi_record *kept =
+        mpi_has(call, role)
+            ? mpi_record_add(MPI_KIND_REQUEST, mpi_handle_behind(call, role), record)
+            : mpi_record_add(MPI_KIND_FILE, mpi_argument(call, OPEN_FILE), record);
+    if (!kept)
+        return false;
+    if (record->operation.senders)
         mpi_group_hold(record->operation.senders);
-    return kept;
+    if (mpi_is_traced(call) && mpi_trace_describe(call, &record->operation, &kept->traced) &&
+        !record->persistent)
+        mpi_trace_start(call, &record->operation, &kept->traced);
+    return true;
+}
+
+static void account_whole(const struct mpi_call *call, struct mpi_operation *operation,
+                          const void *status)
+{
+    if (status && operation->awaited)
+        read_status(operation, status, &operation->transfer);
+    mpi_sum_transfer(call, call->origin, &operation->transfer, call->duration_ns);
+    struct mpi_traced traced;
+    if (mpi_is_traced(call) && mpi_trace_describe(call, operation, &traced)) {
+        mpi_trace_start(call, operation, &traced);
+        mpi_trace_complete(call, &operation->transfer, &traced, status);
+    }
 }
 
 static bool account(const struct mpi_call *call, mpi_describer *describe, const void *status)
@@ -113,18 +137,9 @@ static bool account(const struct mpi_call *call, mpi_describer *describe, const 
     *operation = (struct mpi_operation){0};
     if (!describe(call, operation))
         return false;
-    record.traced.communicator = 0;
-    if (mpi_is_traced(call))
-        mpi_trace_describe(call, operation, &record.traced);
     bool makes_request = mpi_has(call, NEW_REQUEST) || mpi_has(call, NEW_PERSISTENT);
     if (status || (!makes_request && !operation->awaited)) {
-        if (operation->awaited)
-            read_status(operation, status, &operation->transfer);
-        mpi_sum_transfer(call, call->origin, &operation->transfer, call->duration_ns);
-        if (is_traced(&record)) {
-            mpi_trace_start(call, operation, &record.traced);
-            mpi_trace_complete(call, &operation->transfer, &record.traced, status);
-        }
+        account_whole(call, operation, status);
         return true;
     }
     record.group = NULL;
@@ -133,11 +148,10 @@ static bool account(const struct mpi_call *call, mpi_describer *describe, const 
     record.duration_ns = 0;
     record.persistent = mpi_has(call, NEW_PERSISTENT);
     if (!record.persistent)
-        mpi_operation_start(call, &record, call->duration_ns);
-    if (record.persistent || record.active || is_traced(&record))
+        sum_start(call, &record, call->duration_ns);
+    if (record.persistent || record.active || mpi_is_traced(call))
         return keep(call, &record);
-    if (mpi_has(call, NEW_REQUEST))
-        hide_former(call, NEW_REQUEST);
+    hide_former(call, NEW_REQUEST);
     return true;
 }
 

@@ -38,18 +38,18 @@ static void describe_collective(const struct mpi_call *call, const struct mpi_op
     }
 }
 
-void mpi_trace_describe(const struct mpi_call *call, const struct mpi_operation *operation,
+bool mpi_trace_describe(const struct mpi_call *call, const struct mpi_operation *operation,
                         struct mpi_traced *traced)
 {
     if (call->matched) {
         *traced = call->matched->traced;
         traced->flags = mpi_has(call, NEW_REQUEST) ? RAW_MESSAGE_NONBLOCKING : 0;
-        return;
+        return traced->communicator;
     }
     struct mpi_group *group =
         mpi_has(call, COMM) ? mpi_group_of(MPI_KIND_COMM, mpi_handle(call, COMM)) : NULL;
     if (!group)
-        return;
+        return false;
     bool blocks = !mpi_has(call, NEW_REQUEST) && !mpi_has(call, NEW_PERSISTENT);
     *traced = (struct mpi_traced){
         .communicator = mpi_communicator_number(call->origin.thread, group),
@@ -61,6 +61,7 @@ void mpi_trace_describe(const struct mpi_call *call, const struct mpi_operation 
     };
     if (operation->collective)
         describe_collective(call, operation, group, traced);
+    return traced->communicator;
 }
 
 void mpi_trace_start(const struct mpi_call *call, const struct mpi_operation *operation,

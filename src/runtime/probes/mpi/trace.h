@@ -5,9 +5,8 @@
 
 #include "runtime/probes/mpi/handles.h"
 
-/* Takes from the call what later steps need. It leaves `traced` alone, with communicator 0, for an
- * operation that is neither a message nor a collective. */
-void mpi_trace_describe(const struct mpi_call *call, const struct mpi_operation *operation,
+/* Takes from the call what later steps need. False for an operation without a communicator. */
+bool mpi_trace_describe(const struct mpi_call *call, const struct mpi_operation *operation,
                         struct mpi_traced *traced);
 
 /* The other two are for an operation with a communicator. */

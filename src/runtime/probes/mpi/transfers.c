@@ -110,11 +110,10 @@ int mpi_match(struct mpi_call *call)
     mpi_peer source = mpi_group_peer(group, mpiabi_status_source(&mpi_library.abi, status));
     struct mpi_record record = {
         .operation = {{MPI_RECEIVES, .source = source}, MPI_AWAITS_MESSAGE}};
-    if (mpi_is_traced(call))
-        mpi_trace_describe(call, &record.operation, &record.traced);
-    if (record.traced.communicator)
-        mpi_trace_start(call, &record.operation, &record.traced);
-    mpi_record_add(MPI_KIND_MESSAGE, mpi_handle_behind(call, MESSAGE), &record);
+    struct mpi_record *kept =
+        mpi_record_add(MPI_KIND_MESSAGE, mpi_handle_behind(call, MESSAGE), &record);
+    if (kept && mpi_is_traced(call) && mpi_trace_describe(call, &record.operation, &kept->traced))
+        mpi_trace_start(call, &record.operation, &kept->traced);
     return result;
 }
 
