@@ -16,16 +16,27 @@ static struct image_thread_trace *trace_of(struct image *image, uint32_t thread)
     return &image->threads.items[thread - 1].trace;
 }
 
-static void add_event(struct image *image, uint32_t thread, struct raw_event *event)
+/* Takes note of events that were added to the thread's packer, which had `had_count` before. */
+static void count_events(struct image *image, uint32_t thread, uint64_t had_count)
 {
     struct image_thread_trace *trace = trace_of(image, thread);
-    if (!trace->packer.count)
+    if (trace->packer.count == had_count)
+        return;
+    if (!had_count)
         vector_push(&image->trace.threads_with_events, thread);
-    event->stack = image_stack_reference(image, event->stack);
-    raw_pack_event(&trace->packer, event);
-    trace->last_ns = event->time_ns;
-    image->last_ns = MAX(image->last_ns, event->time_ns);
-    image->trace.unsealed_count++;
+    trace->last_ns = trace->packer.history.time_ns;
+    image->last_ns = MAX(image->last_ns, trace->last_ns);
+    image->trace.unsealed_count += trace->packer.count - had_count;
+}
+
+static uint64_t renumber(void *context, uint64_t reference)
+{
+    struct image *image = context;
+    uint64_t stack = reference >> RAW_ENDING_BITS;
+    uint64_t known = stack < image->stack_numbers.count ? image->stack_numbers.items[stack] : 0;
+    if (known)
+        return known << RAW_ENDING_BITS | (reference & RAW_ENDING_MASK);
+    return image_stack_reference(image, reference);
 }
 
 bool image_begin_events(struct image *image, struct image_block *block,
@@ -33,8 +44,7 @@ bool image_begin_events(struct image *image, struct image_block *block,
 {
     block->thread = image_thread_number(image, head->thread);
     block->history = (struct raw_event_history){head->time_ns};
-    block->is_spoiled = head->time_ns < trace_of(image, block->thread)->last_ns ||
-                        head->time_ns > INT64_MAX || head->time_ns % RAW_EVENT_TICK_NS;
+    block->is_spoiled = head->time_ns > INT64_MAX || head->time_ns % RAW_EVENT_TICK_NS;
     return !block->is_spoiled;
 }
 
@@ -43,16 +53,14 @@ bool image_add_events(struct image *image, struct image_block *block, struct spa
     if (block->is_spoiled)
         return false;
     uint64_t now_ns = clock_now_ns();
-    struct cursor cursor = cursor_over(bytes);
-    struct raw_event event;
-    while (raw_decode_event(&block->history, &cursor, &cursor, &event)) {
-        if (event.time_ns > now_ns + CLOCK_LEAD_MAX_NS ||
-            event.time_ns < trace_of(image, block->thread)->last_ns)
-            cursor_fail(&cursor);
-        else
-            add_event(image, block->thread, &event);
-    }
-    block->is_spoiled = cursor.failed;
+    struct image_thread_trace *trace = trace_of(image, block->thread);
+    struct raw_event_series series = {block->history, bytes, now_ns + CLOCK_LEAD_MAX_NS, renumber,
+                                      image};
+    uint64_t had_count = trace->packer.count;
+    block->is_spoiled =
+        series.history.time_ns < trace->last_ns || !raw_repack_events(&trace->packer, &series);
+    block->history = series.history;
+    count_events(image, block->thread, had_count);
     if (image->trace.unsealed_count >= CHUNK_EVENTS) {
         image_put_events(image);
         output_seal(image->context->output, &image->stream, now_ns);
@@ -92,8 +100,13 @@ static void add_parting(struct image *image, const struct spool_post *post)
     parting.time_ns = MAX(parting.time_ns, trace_of(image, thread)->last_ns);
     struct raw_event events[SPOOL_PARTING_EVENTS];
     size_t count = spool_parting_events(&parting, events);
-    for (size_t i = 0; i < count; i++)
-        add_event(image, thread, &events[i]);
+    struct raw_event_packer *packer = &trace_of(image, thread)->packer;
+    uint64_t had_count = packer->count;
+    for (size_t i = 0; i < count; i++) {
+        events[i].stack = renumber(image, events[i].stack);
+        raw_pack_event(packer, &events[i]);
+    }
+    count_events(image, thread, had_count);
 }
 
 void image_end_trace(struct image *image)

@@ -20,9 +20,11 @@ struct event_encoder {
 
 EVENT_INLINE void event_put(uint8_t **next, uint64_t value)
 {
-    for (; value >= 0x80; value >>= 7)
-        *(*next)++ = (uint8_t)(value | 0x80);
-    *(*next)++ = (uint8_t)value;
+    uint8_t *place = *next;
+    for (; __builtin_expect(value >= 0x80, 0); value >>= 7)
+        *place++ = (uint8_t)(value | 0x80);
+    *place = (uint8_t)value;
+    *next = place + 1;
 }
 
 EVENT_INLINE void event_put_number(struct event_encoder *encoder, uint64_t value)
@@ -53,17 +55,26 @@ EVENT_INLINE void event_put_earlier(struct event_encoder *encoder, uint64_t time
     event_put(encoder->times, ticks ? encoder->ticks - ticks + 1 : 0);
 }
 
+/* Writes what every kind has, and returns the encoder for the kind's own fields. */
+EVENT_INLINE struct event_encoder event_put_head(struct raw_event_history *history, uint64_t kind,
+                                                 uint64_t stack, uint64_t time_ns, uint8_t **shapes,
+                                                 uint8_t **times)
+{
+    uint64_t previous_ticks = history->time_ns / RAW_EVENT_TICK_NS;
+    uint64_t ticks = MAX(time_ns / RAW_EVENT_TICK_NS, previous_ticks);
+    history->time_ns = ticks * RAW_EVENT_TICK_NS;
+    event_put(shapes, kind);
+    event_put(shapes, stack);
+    event_put(times, ticks - previous_ticks);
+    return (struct event_encoder){shapes, times, history, previous_ticks, ticks};
+}
+
 /* Both places must have room for RAW_EVENT_MAX_BYTES, and are moved past what is written. */
 EVENT_INLINE void raw_encode_event(struct raw_event_history *history, const struct raw_event *event,
                                    uint8_t **shapes, uint8_t **times)
 {
-    uint64_t previous_ticks = history->time_ns / RAW_EVENT_TICK_NS;
-    uint64_t ticks = MAX(event->time_ns / RAW_EVENT_TICK_NS, previous_ticks);
-    struct event_encoder encoder = {shapes, times, history, previous_ticks, ticks};
-    history->time_ns = ticks * RAW_EVENT_TICK_NS;
-    event_put(shapes, event->kind);
-    event_put(shapes, event->stack);
-    event_put(times, ticks - previous_ticks);
+    struct event_encoder encoder =
+        event_put_head(history, event->kind, event->stack, event->time_ns, shapes, times);
     switch (event->kind) {
 #define EVENT_PUT_FIELD(type, name) event_put_##type(&encoder, fields->name);
 #define EVENT_PUT_KIND(number, NAME, name)                                            \
@@ -75,6 +86,15 @@ EVENT_INLINE void raw_encode_event(struct raw_event_history *history, const stru
     }
 }
 
-/* The cursors may be the same. False at the end, or with `shapes->failed`. */
-bool raw_decode_event(struct raw_event_history *history, struct cursor *shapes,
-                      struct cursor *times, struct raw_event *event);
+/* Part of a series in which shapes and times are one, as the spool holds it. */
+struct raw_event_series {
+    struct raw_event_history history; /* as of the start of `bytes`, and then of their end */
+    struct span bytes;
+    uint64_t latest_ns; /* an event after it is malformed */
+    /* Gives the stack to be written in the place of one that is not 0. */
+    uint64_t (*renumber)(void *context, uint64_t stack);
+    void *context;
+};
+
+/* Adds the events to the packer, up to the first that is malformed. False if there is one. */
+bool raw_repack_events(struct raw_event_packer *packer, struct raw_event_series *series);

@@ -8,6 +8,11 @@
                    #name);
 RAW_EVENT_KINDS(CHECK_SIZE)
 
+enum {
+    /* An event has three bytes at least, and repacking may lengthen its stack from one to ten. */
+    GROWTH_MAX = 4
+};
+
 struct decoder {
     struct cursor *shapes, *times;
     struct raw_event_history *history;
@@ -16,10 +21,11 @@ struct decoder {
 
 EVENT_INLINE uint64_t take(struct cursor *cursor)
 {
-    if (!cursor->left || *cursor->next >= 0x80)
-        return cursor_unsigned(cursor);
-    cursor->left--;
-    return *cursor->next++;
+    if (__builtin_expect(cursor->left && *cursor->next < 0x80, 1)) {
+        cursor->left--;
+        return *cursor->next++;
+    }
+    return cursor_unsigned(cursor);
 }
 
 /* A length of time, which is malformed if it exceeds `most_ns`. */
@@ -58,17 +64,26 @@ EVENT_INLINE uint64_t take_earlier(struct decoder *decoder)
     return ticks ? now_ns - to_ns(decoder, ticks - 1, now_ns) : 0;
 }
 
-bool raw_decode_event(struct raw_event_history *history, struct cursor *shapes,
-                      struct cursor *times, struct raw_event *event)
+/* Reads what every kind has, and returns the kind. */
+EVENT_INLINE uint64_t take_head(struct decoder *decoder, uint64_t *stack)
 {
-    if (!shapes->left)
+    uint64_t kind = take(decoder->shapes);
+    *stack = take(decoder->shapes);
+    decoder->previous_ns = decoder->history->time_ns;
+    decoder->history->time_ns +=
+        to_ns(decoder, take(decoder->times), INT64_MAX - decoder->previous_ns);
+    return kind;
+}
+
+/* This and the repacker see every event, so they work on copies that can stay in registers. */
+__attribute__((flatten)) bool raw_unpack_event(struct raw_event_unpacker *unpacker,
+                                               struct raw_event *event)
+{
+    if (!unpacker->shapes.left)
         return false;
-    struct decoder decoder = {shapes, times, history, history->time_ns};
-    uint64_t kind = take(shapes);
-    event->stack = take(shapes);
-    history->time_ns += to_ns(&decoder, take(times), INT64_MAX - history->time_ns);
-    event->time_ns = history->time_ns;
-    switch (kind) {
+    struct raw_event_unpacker copy = *unpacker;
+    struct decoder decoder = {&copy.shapes, &copy.times, &copy.history};
+    switch (take_head(&decoder, &event->stack)) {
 #define TAKE_FIELD(type, name) fields->name = take_##type(&decoder);
 #define TAKE_KIND(number, NAME, name)                                           \
     case number: {                                                              \
@@ -78,16 +93,52 @@ bool raw_decode_event(struct raw_event_history *history, struct cursor *shapes,
     }
         RAW_EVENT_KINDS(TAKE_KIND)
     default:
-        cursor_fail(shapes);
+        cursor_fail(&copy.shapes);
     }
-    if (times->failed)
-        cursor_fail(shapes);
-    return !shapes->failed;
+    event->time_ns = copy.history.time_ns;
+    if (copy.times.failed)
+        cursor_fail(&copy.shapes);
+    *unpacker = copy;
+    return !copy.shapes.failed;
 }
 
-bool raw_unpack_event(struct raw_event_unpacker *unpacker, struct raw_event *event)
+EVENT_INLINE void copy_fields(uint64_t kind, struct decoder *decoder, struct event_encoder *encoder)
 {
-    return raw_decode_event(&unpacker->history, &unpacker->shapes, &unpacker->times, event);
+    switch (kind) {
+#define COPY_FIELD(type, name) event_put_##type(encoder, take_##type(decoder));
+#define COPY_KIND(number, NAME, name) \
+    case number:                      \
+        RAW_EVENT_##NAME##_FIELDS(COPY_FIELD) break;
+        RAW_EVENT_KINDS(COPY_KIND)
+    default:
+        cursor_fail(decoder->shapes);
+    }
+}
+
+__attribute__((flatten)) bool raw_repack_events(struct raw_event_packer *packer,
+                                                struct raw_event_series *series)
+{
+    size_t room_bytes = series->bytes.size * GROWTH_MAX + (size_t)2 * RAW_EVENT_MAX_BYTES;
+    uint8_t *shapes = buffer_room(&packer->shapes, room_bytes);
+    uint8_t *times = buffer_room(&packer->times, room_bytes);
+    struct raw_event_history read = series->history, written = packer->history;
+    struct cursor cursor = cursor_over(series->bytes);
+    struct decoder decoder = {&cursor, &cursor, &read};
+    while (cursor.left) {
+        uint64_t stack, kind = take_head(&decoder, &stack);
+        stack = stack ? series->renumber(series->context, stack) : 0;
+        struct event_encoder encoder =
+            event_put_head(&written, kind, stack, read.time_ns, &shapes, &times);
+        copy_fields(kind, &decoder, &encoder);
+        if (cursor.failed || read.time_ns > series->latest_ns)
+            return false;
+        packer->shapes.size = (size_t)(shapes - packer->shapes.data);
+        packer->times.size = (size_t)(times - packer->times.data);
+        packer->history = written;
+        packer->count++;
+    }
+    series->history = read;
+    return true;
 }
 
 void raw_pack_event(struct raw_event_packer *packer, const struct raw_event *event)

@@ -85,20 +85,38 @@ static void every_record_gives_back_its_events(void **state)
     }
 }
 
-static void one_series_serves_for_shapes_and_times(void **state)
+static uint64_t invert(void *context, uint64_t stack)
+{
+    (void)context;
+    return ~stack;
+}
+
+static void repacking_changes_only_the_stacks(void **state)
 {
     (void)state;
     uint64_t seed = 2;
-    struct raw_event_history written = {0}, known = {0};
-    for (size_t i = 0; i < 1000; i++) {
-        struct raw_event event, read;
-        uint8_t bytes[RAW_EVENT_MAX_BYTES], *next = bytes;
-        make_event(&seed, written.time_ns, &event);
-        raw_encode_event(&written, &event, &next, &next);
-        struct cursor cursor = {bytes, (size_t)(next - bytes)};
-        memset(&read, 0, sizeof read);
-        assert_true(raw_decode_event(&known, &cursor, &cursor, &read) && !cursor.left);
-        assert_memory_equal(&read, &event, sizeof read);
+    for (size_t round = 0; round < SERIES; round++) {
+        CLEANUP(raw_event_packer_deinit) struct raw_event_packer packer = {0};
+        struct raw_event events[EVENTS], read;
+        struct raw_event_history history = {0};
+        struct raw_event_series series = {.latest_ns = INT64_MAX, .renumber = invert};
+        uint8_t bytes[EVENTS * RAW_EVENT_MAX_BYTES], *next = bytes;
+        for (size_t i = 0; i < EVENTS; i++) {
+            make_event(&seed, history.time_ns, &events[i]);
+            raw_encode_event(&history, &events[i], &next, &next);
+            if (i + 1 < EVENTS && random_below(&seed, 10))
+                continue;
+            series.bytes = (struct span){bytes, (size_t)(next - bytes)};
+            assert_true(raw_repack_events(&packer, &series));
+            next = bytes;
+        }
+        struct raw_event_unpacker unpacker = unpacker_of(&packer);
+        for (size_t i = 0; i < EVENTS; i++) {
+            memset(&read, 0, sizeof read);
+            assert_true(raw_unpack_event(&unpacker, &read));
+            events[i].stack = events[i].stack ? ~events[i].stack : 0;
+            assert_memory_equal(&read, &events[i], sizeof read);
+        }
     }
 }
 
@@ -153,7 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_record_gives_back_its_events),
-        cmocka_unit_test(one_series_serves_for_shapes_and_times),
+        cmocka_unit_test(repacking_changes_only_the_stacks),
         cmocka_unit_test(times_are_cut_to_ticks_and_never_step_back),
         cmocka_unit_test(damaged_events_still_keep_the_rules),
     };
