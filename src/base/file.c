@@ -78,3 +78,17 @@ void file_close(int *descriptor)
     *descriptor = -1;
     errno = saved_errno;
 }
+
+FILE *file_open_nameless(void)
+{
+    const char *folder = getenv("TMPDIR");
+    AUTO_FREE char *path = memory_format("%s/sonde-XXXXXX", folder && *folder ? folder : "/tmp");
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    unlink(path);
+    FILE *file = fdopen(descriptor, "w+");
+    if (!file)
+        close(descriptor);
+    return file;
+}

@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include <stdio.h>
+
 #include "base/buffer.h"
 
 /* Appends the file's contents. Works on /proc, whose files have no size. */
@@ -22,3 +24,6 @@ const char *file_base_name(const char *path);
 /* Closes `*descriptor` unless it is negative, and keeps errno. */
 void file_close(int *descriptor);
 #define AUTO_CLOSE CLEANUP(file_close)
+
+/* A new file in $TMPDIR that goes when it is closed. NULL sets errno. */
+FILE *file_open_nameless(void);

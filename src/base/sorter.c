@@ -1,12 +1,11 @@
 #include "base/sorter.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/macros.h"
-#include "base/memory.h"
 
 struct sorter_run {
     uint64_t offset_bytes, end_bytes; /* of what is still in the file */
@@ -24,20 +23,6 @@ void sorter_deinit(struct sorter *sorter)
     vector_deinit(&sorter->runs);
 }
 
-static FILE *open_nameless(void)
-{
-    const char *folder = getenv("TMPDIR");
-    AUTO_FREE char *path = memory_format("%s/sonde-XXXXXX", folder && *folder ? folder : "/tmp");
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor < 0)
-        return NULL;
-    unlink(path);
-    FILE *file = fdopen(descriptor, "w+");
-    if (!file)
-        close(descriptor);
-    return file;
-}
-
 static void sort_records(struct sorter *sorter)
 {
     if (sorter->records.size)
@@ -53,7 +38,7 @@ static void spill(struct sorter *sorter)
     sort_records(sorter);
     sorter->records.size = 0;
     if (!sorter->file)
-        sorter->file = open_nameless();
+        sorter->file = file_open_nameless();
     if (!sorter->file || fwrite(sorter->records.data, size, 1, sorter->file) != 1 ||
         fflush(sorter->file) != 0) {
         sorter->failure = errno;

@@ -13,7 +13,8 @@
 
 /* Families take their turn in this order, so each may rely on those before it. */
 #define IMPORT_FAMILIES(X) \
-    X(collection) X(ranks) X(process) X(stacks) X(sums) X(tasks) X(cpu) X(placement) X(steering)
+    X(collection)          \
+    X(ranks) X(process) X(stacks) X(sums) X(tasks) X(cpu) X(placement) X(steering) X(trace)
 
 #define IMPORT_FAMILY_ID(name) IMPORT_FAMILY_##name,
 enum import_family_id {
@@ -49,6 +50,7 @@ struct import {
 /* Turns a collector's clock into the time since the run began. */
 struct import_clock {
     uint64_t raw_ns, run_ns; /* one moment on both; nothing of this collector's is earlier */
+    uint64_t domain;         /* equal for collectors that read the same clock */
 };
 
 struct import_stream {

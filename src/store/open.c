@@ -170,6 +170,10 @@ void store_arrays_deinit(struct store *store)
     vector_deinit(&store->frames);
     vector_deinit(&store->locations);
     vector_deinit(&store->stacks);
+    vector_deinit(&store->traces);
+    vector_deinit(&store->clocks);
+    vector_deinit(&store->members);
+    vector_deinit(&store->communicators);
     vector_deinit(&store->spreads);
     vector_deinit(&store->pauses);
     vector_deinit(&store->marks);

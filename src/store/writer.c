@@ -1,5 +1,6 @@
 #include "store/writer.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -26,6 +27,11 @@ static void check(struct store_writer *writer, int status)
 {
     if (!writer->failure && status != SQLITE_DONE)
         writer->failure = status;
+}
+
+void store_writer_fail(struct store_writer *writer, int cause)
+{
+    check(writer, cause == ENOSPC || cause == EDQUOT ? SQLITE_FULL : SQLITE_IOERR);
 }
 
 static void execute(struct store_writer *writer, const char *sql)

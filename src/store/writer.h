@@ -26,6 +26,9 @@ struct store_track {
 struct store_writer *store_writer_create(void);
 void store_writer_destroy(struct store_writer *writer);
 
+/* Makes store_writer_finish fail, for a temporary file that gave this errno. */
+void store_writer_fail(struct store_writer *writer, int cause);
+
 /* A fact that is not `timed` counts in the totals, but is on no timeline. */
 void store_track_add(struct store_writer *writer, struct store_track *track,
                      const struct store_fact *fact, bool timed);

@@ -20,6 +20,7 @@ struct collector {
     uint64_t paused_ns, paused_since_ns, changed_ns;
 
     uint64_t start_realtime_ns; /* by its clock domain's first collector */
+    uint64_t domain;
 };
 
 struct run {
@@ -72,7 +73,10 @@ static void add_collector(struct import *import, uint32_t file, uint64_t id)
     uint64_t key[] = {file, id};
     map_add(&run->collector_numbers, key, sizeof key, NULL);
     uint64_t first_ns = import->input->files.items[file].first_ns;
-    vector_push(&run->collectors, (struct collector){file, .rank = -1, .start_ns = first_ns});
+    /* Until its record names a domain, it has one of its own. */
+    uint64_t domain = (uint64_t)MAP_ABSENT + run->collectors.count;
+    vector_push(&run->collectors,
+                (struct collector){file, .rank = -1, .start_ns = first_ns, .domain = domain});
 }
 
 static void begin_collector(struct import_stream *stream)
@@ -134,6 +138,8 @@ static bool read_collection(struct import_stream *stream, struct span body)
     collector->rank = (int32_t)MAX(record.rank, -1);
     collector->start_ns = record.start_ns;
     collector->start_realtime_ns = real_start_ns(run_of(import), &record);
+    if (*record.clock_domain)
+        collector->domain = map_find_text(&run_of(import)->domains, record.clock_domain);
     /* The ranks of a job may run different programs. The first rank's names the job. */
     if (!import->store.run.command || collector->rank == 0)
         describe_run(import, &record);
@@ -278,8 +284,9 @@ static void end_collectors(struct import *import)
 
 static struct import_clock clock_of(const struct import *import, const struct collector *collector)
 {
-    return (struct import_clock){collector->start_ns, collector->start_realtime_ns -
-                                                          import->store.run.start_realtime_ns};
+    return (struct import_clock){collector->start_ns,
+                                 collector->start_realtime_ns - import->store.run.start_realtime_ns,
+                                 collector->domain};
 }
 
 bool import_collector_host(const struct import_stream *stream, uint32_t *host)
