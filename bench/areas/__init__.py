@@ -2,8 +2,8 @@
 
 from typing import Callable, Iterator
 
-from areas import (advice, footprint, latency, locks, mpi, openmp, sampling, size, stacks, trace,
-                   unwinding)
+from areas import (advice, footprint, latency, locks, mpi, openmp, sampling, scale, size, stacks,
+                   trace, unwinding)
 from figures import Figure
 from workbench import Workbench
 
@@ -19,4 +19,5 @@ AREAS: dict[str, Callable[[Workbench], Iterator[Figure]]] = {
     "locks": locks.measure,
     "openmp": openmp.measure,
     "advice": advice.measure,
+    "scale": scale.measure,
 }

@@ -63,6 +63,8 @@ def slurm(module_sonde, programs):
                  f"{mpich} 0.05",
         "deferred": f"{sonde} -finalization-mode=deferred -collect hotspots -r res srun {pmi2} "
                     f"{mpich} 0.05",
+        "shared": f"srun {sonde} collect hotspots -no-auto-finalize -r res true; "
+                  f"srun {sonde} finalize -r res",
         "mistake": f"srun {sonde} collect -intervall 1 true || true",
     }
     for name, line in jobs.items():
@@ -105,6 +107,12 @@ def test_deferred_finalizing_outside_srun_is_left_to_the_report(slurm):
     result = slurm("deferred", "res")
     assert not (result.path / "result.db").exists() and not digest_count(result.outcome.stderr)
     assert set(work_by(result)) == {0, 1, 2, 3}
+
+
+def test_the_tasks_of_a_step_finalize_together(slurm):
+    result = slurm("shared", "res")
+    assert result.outcome.stderr.count("finalized res") == 1
+    assert (result.path / "result.db").exists() and result.metric("Rank Count") == 4
 
 
 def test_a_mistake_prints_once_although_srun_kills_no_rank(slurm):

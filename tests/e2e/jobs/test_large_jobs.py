@@ -3,7 +3,6 @@
 import re
 import shlex
 import shutil
-import signal
 
 import pytest
 
@@ -67,13 +66,18 @@ def test_no_rank_waits_for_one_that_never_comes_and_a_late_one_has_no_work(sonde
     assert not (sonde.shell.directory / "run/sharing").exists()
 
 
-def test_a_rank_uses_the_parts_of_one_that_was_killed_and_makes_the_rest(sonde, shell, programs):
-    expected = prepare(sonde, programs, SLOW)
+def kill_a_rank_in_mid_work(sonde, shell):
+    """Returns the first part, which it has left."""
     victim = shell.start(sonde.path, "finalize", "-r", "run", env=as_rank(0))
     wait_until(lambda: list(shell.directory.glob("run/sharing/*/claim-1")), "the second claim")
     victim.kill()
-    assert victim.wait().status == 128 + signal.SIGKILL
-    assert list(shell.directory.glob("run/sharing/*/part-0-*"))
+    (part,) = shell.directory.glob("run/sharing/*/part-0-*")
+    return part
+
+
+def test_a_rank_finishes_the_work_of_one_that_was_killed(sonde, shell, programs):
+    expected = prepare(sonde, programs, SLOW)
+    kill_a_rank_in_mid_work(sonde, shell)
     assert "finalized run" in sonde.run("finalize", "-r", "run", env=as_rank(1)).stderr
     assert reports(sonde, "run") == expected
 
@@ -82,10 +86,7 @@ def test_a_rank_uses_the_parts_of_one_that_was_killed_and_makes_the_rest(sonde, 
 @pytest.mark.parametrize("left", ["merger-0", "damaged part"])
 def test_what_a_dead_rank_left_does_not_stop_the_others(sonde, shell, programs, left):
     expected = prepare(sonde, programs, SLOW)
-    victim = shell.start(sonde.path, "finalize", "-r", "run", env=as_rank(0))
-    wait_until(lambda: list(shell.directory.glob("run/sharing/*/claim-1")), "the second claim")
-    victim.kill()
-    (part,) = shell.directory.glob("run/sharing/*/part-0-*")
+    part = kill_a_rank_in_mid_work(sonde, shell)
     if left == "damaged part":
         part.write_bytes(part.read_bytes()[:-100])
     else:
