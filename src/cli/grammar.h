@@ -13,6 +13,7 @@ enum cli_list {
     CLI_LIST_COMMANDS,
     CLI_LIST_REPORTS,
     CLI_LIST_EXPORTS,
+    CLI_LIST_SQL_VIEWS, /* which an operand speaks of, and is none of */
     CLI_LIST_FORMATS,
     CLI_LIST_GROUPINGS,
     CLI_LIST_COLUMNS, /* known only once a report has run */
@@ -27,6 +28,7 @@ enum cli_action_id {
     CLI_FINALIZE,
     CLI_COMMAND,
     CLI_EXPORT,
+    CLI_QUERY,
     CLI_DOCTOR,
     CLI_HELP,
     CLI_VERSION,

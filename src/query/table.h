@@ -24,6 +24,7 @@
     X(QUERY_PERCENT, "percent")                                                              \
     X(QUERY_HERTZ, "hertz")                                                                  \
     X(QUERY_RATIO, "ratio")                                                                  \
+    X(QUERY_REAL, "number") /* of no known unit */                                           \
     X(QUERY_MIXED, "mixed") /* of a column whose cells have different units */
 
 #define QUERY_CALLER_SEPARATOR " <- "

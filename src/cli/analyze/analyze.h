@@ -8,6 +8,7 @@
 
 int cli_run_report(struct cli_line *line, struct error *error);
 int cli_run_export(struct cli_line *line, struct error *error);
+int cli_run_query(struct cli_line *line, struct error *error);
 int cli_run_finalize(struct cli_line *line, struct error *error);
 
 /* `words` follow CLI_STEP_OPTION, and end with NULL. See cli/steps.h. */

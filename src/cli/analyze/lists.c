@@ -1,6 +1,7 @@
 /* The words that the descriptors of reports, exports and formats define. */
 #include "base/text.h"
 #include "cli/analyze/analyze.h"
+#include "query/sql.h"
 #include "raw/result.h"
 #include "report/report.h"
 
@@ -23,6 +24,10 @@ void cli_list_words(const struct cli_line *line, enum cli_list list, struct cli_
     case CLI_LIST_EXPORTS:
         for (const struct report_export *const *export = report_exports; *export; export ++)
             vector_push(words, (struct cli_word){(*export)->name, (*export)->help});
+        break;
+    case CLI_LIST_SQL_VIEWS:
+        for (const struct query_sql_view *table = query_sql_views; table->name; table++)
+            vector_push(words, (struct cli_word){table->name, table->columns});
         break;
     case CLI_LIST_FORMATS:
         for (size_t i = 0; (name = report_format_name(i)); i++)
@@ -49,7 +54,8 @@ void cli_list_words(const struct cli_line *line, enum cli_list list, struct cli_
 int cli_check_operand(const struct cli_line *line, struct error *error)
 {
     const struct cli_action *action = &cli_actions[line->action];
-    if (!line->operand || action->operands < CLI_LIST_REPORTS)
+    if (!line->operand || action->operands < CLI_LIST_REPORTS ||
+        action->operands == CLI_LIST_SQL_VIEWS)
         return 0;
     struct cli_words words = {0};
     cli_list_words(line, action->operands, &words);

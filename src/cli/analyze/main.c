@@ -9,6 +9,7 @@ static int (*const runners[CLI_ACTION_COUNT])(struct cli_line *line, struct erro
     [CLI_REPORT] = cli_run_report,
     [CLI_FINALIZE] = cli_run_finalize,
     [CLI_EXPORT] = cli_run_export,
+    [CLI_QUERY] = cli_run_query,
 };
 
 static int run(char *const *words, struct error *error)

@@ -1,9 +1,11 @@
-/* `report` and `export`. Every mistake that shows without a result is found before finalizing. */
+/* `report`, `query` and `export`. Every mistake that shows without a result is found before
+ * finalizing. */
 #include "report/report.h"
 
 #include "base/text.h"
 #include "cli/analyze/analyze.h"
 #include "cli/streams.h"
+#include "query/sql.h"
 
 static struct query_request make_request(const struct cli_line *line)
 {
@@ -69,6 +71,25 @@ int cli_run_report(struct cli_line *line, struct error *error)
     if (line->intent == CLI_LIST_VALUES)
         return list_columns(&table, error);
     if (report_write(&table, &options, output.stream, stderr, error) < 0)
+        return -1;
+    return cli_output_commit(&output, error);
+}
+
+int cli_run_query(struct cli_line *line, struct error *error)
+{
+    const char *sql = line->operand ? line->operand : "";
+    struct report_options options = make_options(line);
+    CLEANUP(cli_output_deinit) struct cli_output output = {0};
+    CLEANUP(cli_inputs_deinit) struct cli_inputs inputs = {0};
+    if (query_sql_check(sql, error) < 0 || report_check(&options, error) < 0 ||
+        cli_output_init(&output, line, error) < 0 || cli_inputs_open(line, &inputs, error) < 0)
+        return -1;
+    if (inputs.results[0].part)
+        return error_usage(error, "a query reads a whole result. Choose its ranks with WHERE.");
+    CLEANUP(query_table_deinit) struct query_table table = {0};
+    size_t limit = (size_t)cli_number(line, CLI_LIMIT, 0);
+    if (query_sql_run(sql, inputs.stores[0], limit, &table, error) < 0 ||
+        report_write(&table, &options, output.stream, stderr, error) < 0)
         return -1;
     return cli_output_commit(&output, error);
 }

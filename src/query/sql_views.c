@@ -1,0 +1,191 @@
+/* The views of `sonde query`. Users' scripts rely on them: add columns at the end, and never change
+ * what one means. docs/sql.md describes each. */
+#include "query/sql.h"
+
+#define ROW(rows, ...) query_sql_add_row(rows, (const struct query_cell[]){__VA_ARGS__})
+
+static const struct query_cell null;
+
+static struct query_cell text(const char *value)
+{
+    return query_text(QUERY_TEXT, value);
+}
+
+#define WHOLE(value) query_number(QUERY_COUNT, (double)(value))
+
+static struct query_cell unless_negative(int64_t value)
+{
+    return value < 0 ? null : WHOLE(value);
+}
+
+static struct query_cell unless_zero(uint64_t value)
+{
+    return value ? WHOLE(value) : null;
+}
+
+static struct query_cell rank_of(const struct store *store, uint32_t thread)
+{
+    return unless_negative(store->processes.items[store->threads.items[thread].process].rank);
+}
+
+static struct query_cell name_of(const struct store *store, uint64_t stack)
+{
+    uint32_t function = store_frame_of_stack(store, (uint32_t)stack)->function;
+    return stack ? text(store->functions.items[function].name) : null;
+}
+
+static struct query_cell file_of(const struct store *store, uint32_t stack)
+{
+    return stack ? text(store->files.items[store_frame_of_stack(store, stack)->file].path) : null;
+}
+
+static struct query_cell line_of(const struct store *store, uint32_t stack)
+{
+    return stack ? unless_zero(store_frame_of_stack(store, stack)->line) : null;
+}
+
+static struct query_cell module_of(const struct store *store, uint32_t stack)
+{
+    uint32_t module = store->locations.items[store->stacks.items[stack].location].module;
+    return stack ? text(store->modules.items[module].name) : null;
+}
+
+/* The columns that say who did something, and where in the code. */
+#define PLACE_COLUMNS "rank INT, thread INT, function TEXT, source_file TEXT, source_line INT"
+#define PLACE(store, thread, stack)                                                      \
+    rank_of(store, thread), WHOLE(thread), name_of(store, stack), file_of(store, stack), \
+        line_of(store, stack)
+
+static int fill_run(const struct store *store, struct query_sql_rows *rows, struct error *error)
+{
+    (void)error;
+    const struct store_run *run = &store->run;
+    ROW(rows, text(run->analysis), text(run->program), text(run->command),
+        text(run->working_directory), unless_zero(run->rank_count), WHOLE(run->thread_count),
+        query_seconds(run->elapsed_ns), query_seconds(run->paused_ns),
+        query_seconds(run->sampled_cpu_ns + run->unsampled_cpu_ns), WHOLE(run->sample_count),
+        unless_negative(run->exit_code), unless_zero(run->signal), WHOLE(run->finished));
+    return 0;
+}
+
+static int fill_processes(const struct store *store, struct query_sql_rows *rows,
+                          struct error *error)
+{
+    (void)error;
+    vector_for_each (process, &store->processes)
+        ROW(rows, WHOLE(process - store->processes.items), unless_negative(process->rank),
+            text(store->hosts.items[process->host].name), WHOLE(process->pid), text(process->name),
+            text(process->command), query_seconds(process->start_ns),
+            query_seconds(process->end_ns), query_seconds(process->paused_ns),
+            unless_zero(process->peak_resident_bytes));
+    return 0;
+}
+
+static int fill_threads(const struct store *store, struct query_sql_rows *rows, struct error *error)
+{
+    (void)error;
+    for (uint32_t i = 0; i < store->threads.count; i++) {
+        const struct store_thread *thread = &store->threads.items[i];
+        ROW(rows, WHOLE(i), WHOLE(thread->process), rank_of(store, i), unless_zero(thread->tid),
+            text(thread->name), query_seconds(thread->start_ns), query_seconds(thread->end_ns),
+            query_seconds(thread->cpu_ns));
+    }
+    return 0;
+}
+
+static int fill_marks(const struct store *store, struct query_sql_rows *rows, struct error *error)
+{
+    (void)error;
+    vector_for_each (mark, &store->marks)
+        ROW(rows, WHOLE(mark - store->marks.items + 1), query_seconds(mark->time_ns));
+    return 0;
+}
+
+struct filling {
+    const struct store *store;
+    struct query_sql_rows *rows;
+    void (*add)(const struct store *store, struct query_sql_rows *rows,
+                const struct store_fact *fact);
+};
+
+static void add_facts(void *context, const struct store_fact *facts, size_t count)
+{
+    const struct filling *filling = context;
+    for (size_t i = 0; i < count; i++)
+        filling->add(filling->store, filling->rows, &facts[i]);
+}
+
+/* Defines fill_NAME, which calls add_NAME with each of a family's totals by thread. */
+#define FILL_FROM_FACTS(name, family)                                              \
+    static int fill_##name(const struct store *store, struct query_sql_rows *rows, \
+                           struct error *error)                                    \
+    {                                                                              \
+        return store_scan(store, family, STORE_BY_THREAD, NULL, add_facts,         \
+                          &(struct filling){store, rows, add_##name}, error);      \
+    }
+
+static void add_cpu(const struct store *store, struct query_sql_rows *rows,
+                    const struct store_fact *fact)
+{
+    ROW(rows, PLACE(store, fact->thread, fact->stack), module_of(store, fact->stack),
+        query_seconds(fact->values[STORE_CPU_NS]), WHOLE(fact->values[STORE_CPU_SAMPLES]));
+}
+FILL_FROM_FACTS(cpu, STORE_CPU)
+
+static void add_calls(const struct store *store, struct query_sql_rows *rows,
+                      const struct store_fact *fact)
+{
+    const uint64_t *values = fact->values;
+    bool sized = !values[STORE_MPI_UNSIZED_COUNT];
+    ROW(rows, PLACE(store, fact->thread, fact->stack), name_of(store, fact->keys[0]),
+        query_seconds(values[STORE_MPI_NS]), WHOLE(values[STORE_MPI_COUNT]),
+        sized ? WHOLE(values[STORE_MPI_SENT_BYTES]) : null,
+        sized ? WHOLE(values[STORE_MPI_RECEIVED_BYTES]) : null);
+}
+FILL_FROM_FACTS(calls, STORE_MPI_CALLS)
+
+static void add_messages(const struct store *store, struct query_sql_rows *rows,
+                         const struct store_fact *fact)
+{
+    if (fact->values[STORE_MPI_STARTED_COUNT])
+        ROW(rows, PLACE(store, fact->thread, fact->stack),
+            unless_negative((int64_t)fact->keys[0] - 1),
+            unless_negative((int64_t)fact->keys[1] - 1),
+            WHOLE(fact->values[STORE_MPI_STARTED_COUNT]),
+            WHOLE(fact->values[STORE_MPI_STARTED_BYTES]));
+}
+FILL_FROM_FACTS(messages, STORE_MPI_PEERS)
+
+static void add_waits(const struct store *store, struct query_sql_rows *rows,
+                      const struct store_fact *fact)
+{
+    ROW(rows, PLACE(store, fact->thread, fact->stack), name_of(store, fact->keys[STORE_WAIT_KIND]),
+        name_of(store, fact->keys[STORE_WAIT_OBJECT]), name_of(store, fact->keys[STORE_WAIT_CAUSE]),
+        query_seconds(fact->values[STORE_WAIT_NS]), WHOLE(fact->values[STORE_WAIT_COUNT]));
+}
+FILL_FROM_FACTS(waits, STORE_WAITS)
+
+const struct query_sql_view query_sql_views[] = {
+    {"run",
+     "analysis TEXT, program TEXT, command TEXT, working_directory TEXT, ranks INT, threads INT, "
+     "elapsed_s REAL, paused_s REAL, cpu_s REAL, samples INT, exit_code INT, signal INT, "
+     "finished INT",
+     fill_run},
+    {"processes",
+     "process INT, rank INT, host TEXT, pid INT, name TEXT, command TEXT, start_s REAL, "
+     "end_s REAL, paused_s REAL, peak_memory_bytes INT",
+     fill_processes},
+    {"threads",
+     "thread INT, process INT, rank INT, tid INT, name TEXT, start_s REAL, end_s REAL, cpu_s REAL",
+     fill_threads},
+    {"marks", "mark INT, time_s REAL", fill_marks},
+    {"cpu_time", PLACE_COLUMNS ", module TEXT, cpu_s REAL, samples INT", fill_cpu},
+    {"mpi_calls",
+     PLACE_COLUMNS ", call TEXT, time_s REAL, calls INT, sent_bytes INT, received_bytes INT",
+     fill_calls},
+    {"messages", PLACE_COLUMNS ", sender INT, receiver INT, messages INT, bytes INT",
+     fill_messages},
+    {"waits", PLACE_COLUMNS ", kind TEXT, object TEXT, cause TEXT, wait_s REAL, waits INT",
+     fill_waits},
+    {0},
+};
