@@ -42,7 +42,9 @@ const struct cli_action cli_actions[CLI_ACTION_COUNT] = {
     [CLI_EXPORT] = {.name = "export",
                     .usage = "FORMAT [OPTION...]",
                     .help = "Write a result for another viewer",
-                    .examples = "sonde export folded -r run1 -o stacks.txt\n",
+                    .examples = "sonde export folded -r run1 -o stacks.txt\n"
+                                "sonde export perfetto -o run1.json\n"
+                                "sonde export otf2 -o run1-otf2\n",
                     .operands = CLI_LIST_EXPORTS,
                     .operand_noun = "export format",
                     .most_results = 1,

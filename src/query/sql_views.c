@@ -1,6 +1,7 @@
 /* The views of `sonde query`. Users' scripts rely on them: add columns at the end, and never change
  * what one means. docs/sql.md describes each. */
 #include "query/sql.h"
+#include "store/events.h"
 
 #define ROW(rows, ...) query_sql_add_row(rows, (const struct query_cell[]){__VA_ARGS__})
 
@@ -165,6 +166,45 @@ static void add_waits(const struct store *store, struct query_sql_rows *rows,
 }
 FILL_FROM_FACTS(waits, STORE_WAITS)
 
+static void add_event(const struct store *store, struct query_sql_rows *rows,
+                      const struct store_event *event)
+{
+    static const char *const kinds[STORE_EVENT_KIND_COUNT] = {
+        [STORE_EVENT_ENTER] = "enter",     [STORE_EVENT_LEAVE] = "leave",
+        [STORE_EVENT_CALL] = "call",       [STORE_EVENT_POLLS] = "polls",
+        [STORE_EVENT_MARK] = "mark",       [STORE_EVENT_GAP] = "gap",
+        [STORE_EVENT_SEND] = "send",       [STORE_EVENT_SEND_END] = "send-end",
+        [STORE_EVENT_RECEIVE] = "receive", [STORE_EVENT_COLLECTIVE] = "collective",
+    };
+    bool is_message = event->kind == STORE_EVENT_SEND || event->kind == STORE_EVENT_RECEIVE;
+    bool moves_data = is_message || event->kind == STORE_EVENT_COLLECTIVE;
+    uint32_t site = store->stacks.items[event->stack].parent;
+    ROW(rows, PLACE(store, event->thread, site), text(kinds[event->kind]),
+        name_of(store, event->stack), query_seconds(event->start_ns), query_seconds(event->end_ns),
+        unless_zero(event->count), unless_zero(event->communicator),
+        moves_data ? unless_negative(event->peer) : null, is_message ? WHOLE(event->tag) : null,
+        moves_data ? WHOLE(event->sent_bytes) : null,
+        moves_data ? WHOLE(event->received_bytes) : null,
+        is_message && event->flags & STORE_EVENT_MATCHED ? WHOLE(event->instance) : null);
+}
+
+static void add_events(void *context, const struct store_event *events, size_t count)
+{
+    const struct filling *filling = context;
+    for (size_t i = 0; i < count; i++)
+        add_event(filling->store, filling->rows, &events[i]);
+}
+
+static int fill_events(const struct store *store, struct query_sql_rows *rows, struct error *error)
+{
+    for (uint32_t thread = 0; thread < store->threads.count; thread++) {
+        if (store_scan_events(store, thread, 0, UINT64_MAX, add_events,
+                              &(struct filling){store, rows}, error) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 const struct query_sql_view query_sql_views[] = {
     {"run",
      "analysis TEXT, program TEXT, command TEXT, working_directory TEXT, ranks INT, threads INT, "
@@ -187,5 +227,9 @@ const struct query_sql_view query_sql_views[] = {
      fill_messages},
     {"waits", PLACE_COLUMNS ", kind TEXT, object TEXT, cause TEXT, wait_s REAL, waits INT",
      fill_waits},
+    {"events",
+     PLACE_COLUMNS ", kind TEXT, name TEXT, start_s REAL, end_s REAL, count INT, communicator INT, "
+                   "peer INT, tag INT, sent_bytes INT, received_bytes INT, message INT",
+     fill_events},
     {0},
 };

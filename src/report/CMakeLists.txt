@@ -1,1 +1,6 @@
-sonde_library(report sonde_advice sonde_query external::jansson)
+sonde_library(report sonde_advice sonde_query external::jansson external::otf2)
+if(NOT (OTF2_INCLUDE_DIR AND OTF2_LIBRARY))
+    get_target_property(sources sonde_report SOURCES)
+    list(FILTER sources EXCLUDE REGEX "/report/otf2/")
+    set_target_properties(sonde_report PROPERTIES SOURCES "${sources}")
+endif()

@@ -44,6 +44,10 @@ struct report_export {
     const char *help; /* one line */
     int (*write)(const struct query_result *result, const struct query_request *request, FILE *out,
                  FILE *messages, struct error *error);
+    /* In place of `write`. It makes the folder; the caller removes that on failure. */
+    int (*write_folder)(const struct query_result *result, const struct query_request *request,
+                        const char *folder, FILE *messages, struct error *error);
+    const char *missing_package; /* if this build can do neither */
 };
 
 /* Ends with NULL. */

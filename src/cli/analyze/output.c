@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -94,11 +95,57 @@ static int write_file(const char *path, struct span contents)
     return 0;
 }
 
+static char *name_draft(const char *path)
+{
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    return memory_format("%.*s.%d.part", (int)length, path, getpid());
+}
+
+void cli_output_draft_file(struct cli_output *output)
+{
+    struct stat old = {0};
+    if (!output->path || (lstat(output->path, &old) == 0 && !S_ISREG(old.st_mode)))
+        return;
+    char *draft = name_draft(output->path);
+    FILE *stream = fopen(draft, "wxe");
+    if (!stream) {
+        free(draft);
+        return;
+    }
+    if (old.st_mode)
+        (void)fchmod(fileno(stream), old.st_mode & ACCESSPERMS);
+    fclose(output->stream);
+    output->stream = stream;
+    output->draft = draft;
+}
+
+int cli_output_draft_folder(struct cli_output *output, struct error *error)
+{
+    struct stat old;
+    if (!output->path)
+        return error_usage(error, "this export is a folder. Name a new one with -o.");
+    if (lstat(output->path, &old) == 0)
+        return error_set(error, "cannot create %s: it exists. Name a new folder with -o.",
+                         output->path);
+    output->draft = name_draft(output->path);
+    return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
 int cli_output_commit(struct cli_output *output, struct error *error)
 {
     if (fflush(output->stream) != 0)
         return error_set(error, "cannot write %s: %m.",
                          output->path ? output->path : "to standard output");
+    if (output->draft)
+        return rename(output->draft, output->path) < 0 ? refuse(output->path, error) : 0;
     struct span contents = {(const uint8_t *)output->pending, output->pending_bytes};
     if (output->path && write_file(output->path, contents) < 0)
         return refuse(output->path, error);
@@ -109,5 +156,8 @@ void cli_output_deinit(struct cli_output *output)
 {
     if (output->path && output->stream)
         fclose(output->stream);
+    if (output->draft)
+        nftw(output->draft, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    free(output->draft);
     free(output->pending);
 }

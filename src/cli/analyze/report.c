@@ -100,13 +100,22 @@ int cli_run_export(struct cli_line *line, struct error *error)
         return error_usage(error, "export needs a format, such as %s. -export=? lists them.",
                            report_exports[0]->name);
     const struct report_export *export = report_export_find(line->operand);
+    if (export->missing_package)
+        return error_set(error, "this build cannot export %s. Install %s and build sonde again.",
+                         export->name, export->missing_package);
     CLEANUP(query_request_deinit) struct query_request request = make_request(line);
     CLEANUP(cli_output_deinit) struct cli_output output = {0};
     CLEANUP(cli_inputs_deinit) struct cli_inputs inputs = {0};
     /* An export selects its data as the default report does. */
     if (query_check(query_views[0], &request, error) < 0 ||
-        cli_output_init(&output, line, error) < 0 || cli_inputs_open(line, &inputs, error) < 0 ||
-        export->write(&inputs.results[0], &request, output.stream, stderr, error) < 0)
+        cli_output_init(&output, line, error) < 0 ||
+        (export->write_folder && cli_output_draft_folder(&output, error) < 0) ||
+        cli_inputs_open(line, &inputs, error) < 0)
         return -1;
-    return cli_output_commit(&output, error);
+    if (!export->write_folder)
+        cli_output_draft_file(&output);
+    int status = export->write_folder
+                     ? export->write_folder(inputs.results, &request, output.draft, stderr, error)
+                     : export->write(inputs.results, &request, output.stream, stderr, error);
+    return status < 0 ? -1 : cli_output_commit(&output, error);
 }

@@ -1,0 +1,295 @@
+/* The Trace Event JSON that Perfetto reads, one event a line. A thread has a track for its events,
+ * and one on which runs of like samples form a flame chart. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "report/exports.h"
+#include "report/format.h"
+#include "report/timeline.h"
+
+struct writer {
+    const struct report_timeline *timeline;
+    FILE *out;
+    struct buffer line, name;
+    uint64_t line_count;
+    uint32_t pid, tid; /* our own numbers, since real ones repeat across nodes */
+
+    /* Of the flame chart. */
+    uint32_t sampled_thread;
+    VECTOR(uint32_t) open_paths, new_paths; /* outermost first, and innermost first */
+    uint64_t sampled_ns;
+};
+
+/* Printable text is valid UTF-8 without control characters, which leaves two to escape. */
+static void add_text(struct writer *writer, const char *key, const char *text)
+{
+    CLEANUP(buffer_deinit) struct buffer printable = {0};
+    text_add_printable(&printable, text);
+    buffer_add_format(&writer->line, "\"%s\":\"", key);
+    for (const char *next = buffer_text(&printable); *next; next++) {
+        report_add_repeated(&writer->line, "\\", *next == '"' || *next == '\\');
+        buffer_add(&writer->line, next, 1);
+    }
+    buffer_add_text(&writer->line, "\"");
+}
+
+static void add_time(struct writer *writer, const char *key, uint64_t time_ns)
+{
+    buffer_add_format(&writer->line, ",\"%s\":%" PRIu64 ".%03u", key, time_ns / 1000,
+                      (unsigned)(time_ns % 1000));
+}
+
+static void begin_line(struct writer *writer, char phase, const char *category, const char *name,
+                       uint64_t time_ns)
+{
+    buffer_add_format(&writer->line, "%s{\"ph\":\"%c\",\"cat\":\"%s\",\"pid\":%u,\"tid\":%u,",
+                      writer->line_count++ ? "," : "", phase, category, writer->pid, writer->tid);
+    add_text(writer, "name", name);
+    add_time(writer, "ts", time_ns);
+}
+
+static void end_line(struct writer *writer, const char *rest)
+{
+    buffer_add_format(&writer->line, "%s}", rest);
+    report_end_line(&writer->line, writer->out);
+}
+
+static void write_name(struct writer *writer, const char *what, const char *name)
+{
+    begin_line(writer, 'M', "", what, 0);
+    buffer_add_text(&writer->line, ",\"args\":{");
+    add_text(writer, "name", name);
+    end_line(writer, "}");
+}
+
+enum track {
+    EVENTS = 1,
+    SAMPLES,
+    TRACKS_PER_THREAD = SAMPLES,
+};
+
+/* Perfetto takes a thread for its process's main one if their numbers are equal. */
+static void begin_track(struct writer *writer, uint32_t number, enum track track)
+{
+    const struct store *store = writer->timeline->store;
+    const struct store_thread *thread = &store->threads.items[number];
+    writer->pid = thread->process + 1;
+    writer->tid = (uint32_t)store->processes.count + number * TRACKS_PER_THREAD + track;
+    writer->name.size = 0;
+    buffer_add_format(&writer->name, "%s (TID %u)%s", thread->name, thread->tid,
+                      track == SAMPLES ? " samples" : "");
+    write_name(writer, "thread_name", buffer_text(&writer->name));
+}
+
+/* A flow attaches to the slice around its time, so it ends just inside the receiving call. */
+static void write_flow(struct writer *writer, const struct store_event *call,
+                       const struct store_event *message)
+{
+    bool sends = message->kind == STORE_EVENT_SEND;
+    if (!(message->flags & STORE_EVENT_MATCHED) ||
+        (!sends && message->kind != STORE_EVENT_RECEIVE) ||
+        !report_timeline_wants(writer->timeline, message->partner_thread))
+        return;
+    uint64_t time_ns = sends ? call->start_ns : call->end_ns - (call->end_ns > call->start_ns);
+    begin_line(writer, sends ? 's' : 'f', "message", "message", time_ns);
+    buffer_add_format(&writer->line, ",\"id\":%" PRIu64, message->instance);
+    end_line(writer, sends ? "" : ",\"bp\":\"e\"");
+}
+
+static void add_call_arguments(struct writer *writer, const struct store_event *call,
+                               const struct store_event *details, size_t count)
+{
+    const struct store *store = writer->timeline->store;
+    uint32_t site = store->stacks.items[call->stack].parent;
+    struct buffer *line = &writer->line;
+    buffer_add_text(line, ",\"args\":{");
+    add_text(writer, "caller",
+             site ? store->functions.items[store_frame_of_stack(store, site)->function].name : "");
+    if (call->kind == STORE_EVENT_POLLS)
+        buffer_add_format(line, ",\"polls\":%" PRIu64, call->count);
+    uint64_t sent_bytes = 0;
+    uint64_t received_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        sent_bytes += details[i].sent_bytes;
+        received_bytes += details[i].received_bytes;
+    }
+    if (count)
+        buffer_add_format(line, ",\"sent_bytes\":%" PRIu64 ",\"received_bytes\":%" PRIu64,
+                          sent_bytes, received_bytes);
+    if (count == 1 && (details->kind == STORE_EVENT_SEND || details->kind == STORE_EVENT_RECEIVE))
+        buffer_add_format(line, ",\"peer\":%d,\"tag\":%d", details->peer, details->tag);
+    buffer_add_text(line, "}");
+}
+
+static void write_event(void *context, const struct store_event *event,
+                        const struct store_event *details, size_t count)
+{
+    struct writer *writer = context;
+    if (!writer->tid)
+        begin_track(writer, event->thread, EVENTS);
+    const char *name = report_event_name(writer->timeline->store, event, &writer->name);
+    if (event->kind == STORE_EVENT_ENTER || event->kind == STORE_EVENT_LEAVE) {
+        begin_line(writer, event->kind == STORE_EVENT_ENTER ? 'B' : 'E', "region", name,
+                   event->start_ns);
+    } else if (event->kind == STORE_EVENT_CALL || event->kind == STORE_EVENT_POLLS) {
+        begin_line(writer, 'X', "mpi", name, event->start_ns);
+        add_time(writer, "dur", event->end_ns - event->start_ns);
+        add_call_arguments(writer, event, details, count);
+    } else {
+        begin_line(writer, 'i', "mark", name, event->start_ns);
+    }
+    end_line(writer, "");
+    for (size_t i = 0; i < count; i++)
+        write_flow(writer, event, &details[i]);
+}
+
+static void write_frame(struct writer *writer, char phase, uint32_t path)
+{
+    const struct report_timeline *timeline = writer->timeline;
+    uint32_t function = timeline->scope.paths.steps.items[path].frame->function;
+    begin_line(writer, phase, "sample", timeline->store->functions.items[function].name,
+               writer->sampled_ns);
+    end_line(writer, "");
+}
+
+static void close_frames(struct writer *writer, size_t depth)
+{
+    while (writer->open_paths.count > depth)
+        write_frame(writer, 'E', writer->open_paths.items[--writer->open_paths.count]);
+}
+
+/* Frames that the last sample had too stay open. */
+static void open_frames(struct writer *writer, uint32_t path)
+{
+    const struct query_path *steps = writer->timeline->scope.paths.steps.items;
+    writer->new_paths.count = 0;
+    for (; path; path = steps[path].parent)
+        vector_push(&writer->new_paths, path);
+    for (size_t depth = 0; depth < writer->new_paths.count; depth++) {
+        path = writer->new_paths.items[writer->new_paths.count - 1 - depth];
+        if (depth < writer->open_paths.count &&
+            steps[writer->open_paths.items[depth]].frame->function == steps[path].frame->function)
+            continue;
+        close_frames(writer, depth);
+        vector_push(&writer->open_paths, path);
+        write_frame(writer, 'B', path);
+    }
+    close_frames(writer, writer->new_paths.count);
+}
+
+/* A sample covers the CPU time that it stands for, up to its moment. Those that were merged to
+ * save room share a moment, and are laid side by side after it. */
+static void write_samples(void *context, const struct store_fact *facts, size_t count)
+{
+    struct writer *writer = context;
+    const struct report_timeline *timeline = writer->timeline;
+    for (const struct store_fact *fact = facts; fact < facts + count; fact++) {
+        uint64_t weight_ns = fact->values[STORE_CPU_NS];
+        if (fact->time_ns < timeline->from_ns || fact->time_ns >= timeline->to_ns ||
+            !fact->values[STORE_CPU_SAMPLES])
+            continue;
+        if (fact->thread != writer->sampled_thread) {
+            close_frames(writer, 0);
+            begin_track(writer, writer->sampled_thread = fact->thread, SAMPLES);
+            writer->sampled_ns = 0;
+        }
+        uint64_t start_ns = fact->time_ns - MIN(weight_ns, fact->time_ns);
+        if (!writer->open_paths.count || start_ns > writer->sampled_ns + weight_ns / 4) {
+            close_frames(writer, 0);
+            writer->sampled_ns = MAX(start_ns, writer->sampled_ns);
+        }
+        open_frames(writer, timeline->scope.paths.of_stack[fact->stack]);
+        uint64_t least_ns = timeline->store->run.timeline_window_ns ? weight_ns : 0;
+        writer->sampled_ns = MAX(fact->time_ns, writer->sampled_ns + least_ns);
+    }
+}
+
+/* Each process has a track of its own for pauses. */
+static void write_processes(struct writer *writer)
+{
+    const struct report_timeline *timeline = writer->timeline;
+    const struct store *store = timeline->store;
+    VECTOR(bool) shown = {0};
+    vector_extend(&shown, store->processes.count + 1);
+    for (size_t i = 0; i < store->threads.count; i++) {
+        uint32_t process = store->threads.items[i].process;
+        if (shown.items[process] || !report_timeline_wants(timeline, i))
+            continue;
+        shown.items[process] = true;
+        writer->pid = writer->tid = process + 1;
+        write_name(writer, "process_name",
+                   report_process_name(&store->processes.items[process], &writer->name));
+    }
+    vector_for_each (pause, &store->pauses) {
+        if (!shown.items[pause->process] || pause->end_ns < timeline->from_ns ||
+            pause->start_ns >= timeline->to_ns)
+            continue;
+        writer->pid = writer->tid = pause->process + 1;
+        begin_line(writer, 'X', "pause", "[Paused]", pause->start_ns);
+        add_time(writer, "dur", pause->end_ns - pause->start_ns);
+        end_line(writer, "");
+    }
+    vector_deinit(&shown);
+}
+
+static void write_marks(struct writer *writer)
+{
+    const struct report_timeline *timeline = writer->timeline;
+    for (size_t i = 0; i < timeline->store->marks.count; i++) {
+        uint64_t time_ns = timeline->store->marks.items[i].time_ns;
+        if (time_ns < timeline->from_ns || time_ns >= timeline->to_ns)
+            continue;
+        writer->name.size = 0;
+        buffer_add_format(&writer->name, "Mark %zu", i + 1);
+        begin_line(writer, 'i', "mark", buffer_text(&writer->name), time_ns);
+        end_line(writer, ",\"s\":\"g\"");
+    }
+}
+
+static int write_threads(struct writer *writer, struct error *error)
+{
+    const struct report_timeline *timeline = writer->timeline;
+    for (uint32_t i = 0; i < timeline->store->threads.count && !ferror(writer->out); i++) {
+        writer->tid = 0;
+        if (report_timeline_wants(timeline, i) &&
+            report_timeline_walk(timeline, i, write_event, writer, error) < 0)
+            return -1;
+    }
+    int status = store_scan(timeline->store, STORE_CPU, STORE_BY_TIME, timeline->threads,
+                            write_samples, writer, error);
+    close_frames(writer, 0);
+    return status;
+}
+
+static void writer_deinit(struct writer *writer)
+{
+    buffer_deinit(&writer->line);
+    buffer_deinit(&writer->name);
+    vector_deinit(&writer->open_paths);
+    vector_deinit(&writer->new_paths);
+}
+
+static int write_perfetto(const struct query_result *result, const struct query_request *request,
+                          FILE *out, FILE *messages, struct error *error)
+{
+    CLEANUP(report_timeline_deinit) struct report_timeline timeline = {0};
+    if (report_timeline_init(&timeline, result, request, error) < 0)
+        return -1;
+    CLEANUP(writer_deinit) struct writer writer = {&timeline, out, .sampled_thread = UINT32_MAX};
+    (void)fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", out);
+    write_processes(&writer);
+    write_marks(&writer);
+    if (write_threads(&writer, error) < 0)
+        return -1;
+    (void)fputs("]}\n", out);
+    if (report_finish(out, "the export", error) < 0)
+        return -1;
+    report_timeline_tell(&timeline, messages);
+    return 0;
+}
+
+const struct report_export report_perfetto_export = {
+    .name = "perfetto",
+    .help = "a timeline of samples, calls, regions and messages, as JSON for Perfetto",
+    .write = write_perfetto,
+};

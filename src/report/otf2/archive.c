@@ -1,0 +1,100 @@
+#include "report/otf2/archive.h"
+
+#include <inttypes.h>
+
+#include "report/exports.h"
+
+/* Keeps the first failure, and keeps libotf2 from printing. */
+static OTF2_ErrorCode keep_failure(void *context, const char *file, uint64_t line,
+                                   const char *function, OTF2_ErrorCode code, const char *format,
+                                   va_list arguments)
+{
+    (void)file, (void)line, (void)function, (void)format, (void)arguments;
+    OTF2_ErrorCode *first = context;
+    if (*first == OTF2_SUCCESS && code != OTF2_WARNING && code != OTF2_DEPRECATED)
+        *first = code;
+    return code;
+}
+
+static OTF2_FlushType always_flush(void *context, OTF2_FileType type, OTF2_LocationRef location,
+                                   void *caller, bool final)
+{
+    (void)context, (void)type, (void)location, (void)caller, (void) final;
+    return OTF2_FLUSH;
+}
+
+static void archive_deinit(struct otf2_archive *archive)
+{
+    map_deinit(&archive->strings);
+    map_deinit(&archive->regions);
+    vector_deinit(&archive->locations);
+    vector_deinit(&archive->rank_locations);
+}
+
+/* Communicators name their members by location, so every rank needs one. */
+static void add_missing_ranks(struct otf2_archive *archive)
+{
+    vector_for_each (location, &archive->rank_locations) {
+        if (*location)
+            continue;
+        OTF2_Archive_CloseEvtWriter(
+            archive->handle, OTF2_Archive_GetEvtWriter(archive->handle, archive->locations.count));
+        vector_push(&archive->locations, (struct otf2_location){OTF2_NO_THREAD});
+        *location = archive->locations.count;
+    }
+}
+
+static int fill(struct otf2_archive *archive, struct error *error)
+{
+    static const OTF2_FlushCallbacks flushing = {.otf2_pre_flush = always_flush};
+    const struct store *store = archive->timeline->store;
+    OTF2_Archive_SetFlushCallbacks(archive->handle, &flushing, NULL);
+    OTF2_Archive_SetSerialCollectiveCallbacks(archive->handle);
+    OTF2_Archive_SetCreator(archive->handle, "sonde " SONDE_VERSION);
+    OTF2_Archive_OpenEvtFiles(archive->handle);
+    vector_extend(&archive->rank_locations,
+                  MAX(store->run.rank_count, (uint64_t)(store->communicators.count > 1)));
+    for (uint32_t i = 0; i < store->threads.count; i++) {
+        if (report_timeline_wants(archive->timeline, i) && otf2_write_thread(archive, i, error) < 0)
+            return -1;
+    }
+    add_missing_ranks(archive);
+    OTF2_Archive_CloseEvtFiles(archive->handle);
+    otf2_write_definitions(archive);
+    return 0;
+}
+
+int report_write_otf2(const struct query_result *result, const struct query_request *request,
+                      const char *folder, FILE *messages, struct error *error)
+{
+    CLEANUP(report_timeline_deinit) struct report_timeline timeline = {0};
+    if (report_timeline_init(&timeline, result, request, error) < 0)
+        return -1;
+    OTF2_ErrorCode failure = OTF2_SUCCESS;
+    OTF2_Error_RegisterCallback(keep_failure, &failure);
+    CLEANUP(archive_deinit) struct otf2_archive archive = {&timeline};
+    archive.handle = OTF2_Archive_Open(
+        folder, "traces", OTF2_FILEMODE_WRITE, OTF2_CHUNK_SIZE_EVENTS_DEFAULT,
+        OTF2_CHUNK_SIZE_DEFINITIONS_DEFAULT, OTF2_SUBSTRATE_POSIX, OTF2_COMPRESSION_NONE);
+    int status = archive.handle ? fill(&archive, error) : 0;
+    OTF2_Archive_Close(archive.handle);
+    OTF2_Error_RegisterCallback(NULL, NULL);
+    if (status < 0)
+        return -1;
+    if (failure != OTF2_SUCCESS)
+        return error_set(error, "cannot write the OTF2 archive: %s. Choose another place with -o.",
+                         OTF2_Error_GetDescription(failure));
+    if (!archive.regions.count)
+        return error_set(error,
+                         "%s has no events%s. Use `sonde collect trace`, or `export perfetto` for "
+                         "its samples.",
+                         result->name,
+                         query_scope_is_partial(&timeline.scope) ? " that pass the filters" : "");
+    if (archive.left_out_count)
+        query_table_add_note(&timeline.notes,
+                             "%" PRIu64 " sends and receives are left out, since their peer is "
+                             "no known rank of their communicator.",
+                             archive.left_out_count);
+    report_timeline_tell(&timeline, messages);
+    return 0;
+}

@@ -1,0 +1,32 @@
+/* An OTF2 archive as it is written: the events thread by thread, then what they referred to. */
+#pragma once
+
+#include <otf2/otf2.h>
+
+#include "base/map.h"
+#include "report/timeline.h"
+
+struct otf2_location {
+    uint32_t thread; /* OTF2_NO_THREAD stands in for a rank that has no events */
+    uint64_t event_count;
+};
+
+#define OTF2_NO_THREAD UINT32_MAX
+
+struct otf2_region {
+    uint32_t name, role, paradigm; /* the first is in `strings` */
+};
+
+struct otf2_archive {
+    const struct report_timeline *timeline;
+    OTF2_Archive *handle;
+    struct map strings, regions;
+    VECTOR(struct otf2_location) locations;
+    VECTOR(uint64_t) rank_locations; /* 1 more than that of each rank's first caller of MPI, or 0 */
+    uint64_t end_ns;
+    uint64_t left_out_count; /* of messages with no rank to name as their peer */
+};
+
+/* libotf2 tells of its failures through a callback, so these fail only if the store does. */
+int otf2_write_thread(struct otf2_archive *archive, uint32_t thread, struct error *error);
+void otf2_write_definitions(struct otf2_archive *archive);
