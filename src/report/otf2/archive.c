@@ -44,6 +44,31 @@ static void add_missing_ranks(struct otf2_archive *archive)
     }
 }
 
+static int compare_keys(const void *left, const void *right)
+{
+    uint64_t first = *(const uint64_t *)left;
+    uint64_t second = *(const uint64_t *)right;
+    return (first > second) - (first < second);
+}
+
+/* Viewers show locations in the order of their numbers, so those follow the ranks. */
+static int write_threads(struct otf2_archive *archive, struct error *error)
+{
+    const struct store *store = archive->timeline->store;
+    VECTOR(uint64_t) keys = {0};
+    for (uint32_t i = 0; i < store->threads.count; i++) {
+        uint32_t rank = (uint32_t)store->processes.items[store->threads.items[i].process].rank;
+        if (report_timeline_wants(archive->timeline, i))
+            vector_push(&keys, (uint64_t)rank << 32 | i);
+    }
+    vector_sort(&keys, compare_keys);
+    int status = 0;
+    for (size_t i = 0; i < keys.count && status == 0; i++)
+        status = otf2_write_thread(archive, (uint32_t)keys.items[i], error);
+    vector_deinit(&keys);
+    return status;
+}
+
 static int fill(struct otf2_archive *archive, struct error *error)
 {
     static const OTF2_FlushCallbacks flushing = {.otf2_pre_flush = always_flush};
@@ -54,10 +79,8 @@ static int fill(struct otf2_archive *archive, struct error *error)
     OTF2_Archive_OpenEvtFiles(archive->handle);
     vector_extend(&archive->rank_locations,
                   MAX(store->run.rank_count, (uint64_t)(store->communicators.count > 1)));
-    for (uint32_t i = 0; i < store->threads.count; i++) {
-        if (report_timeline_wants(archive->timeline, i) && otf2_write_thread(archive, i, error) < 0)
-            return -1;
-    }
+    if (write_threads(archive, error) < 0)
+        return -1;
     add_missing_ranks(archive);
     OTF2_Archive_CloseEvtFiles(archive->handle);
     otf2_write_definitions(archive);

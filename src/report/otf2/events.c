@@ -1,6 +1,4 @@
 /* One thread's events as those of an OTF2 location. */
-#include <strings.h>
-
 #include "report/otf2/archive.h"
 
 /* OTF2 has an event for the posting of a non-blocking receive or collective, while the store tells
@@ -21,10 +19,11 @@ struct writer {
     struct buffer name;
 };
 
+/* MPI_Mrecv counts too: its message was taken by an earlier probe. */
 static bool is_nonblocking(const struct store_event *detail)
 {
     return detail->flags & STORE_EVENT_NONBLOCKING ||
-           (detail->kind == STORE_EVENT_COLLECTIVE && detail->posted_ns &&
+           (detail->kind >= STORE_EVENT_RECEIVE && detail->posted_ns &&
             detail->posted_ns < detail->start_ns);
 }
 
