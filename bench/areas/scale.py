@@ -62,9 +62,10 @@ def samples(bench: Workbench) -> Iterator[Figure]:
 
 
 def trace(bench: Workbench) -> Iterator[Figure]:
-    event_count, _ = replace_result(bench, TRACE)
+    event_count, message_count = replace_result(bench, TRACE)
     assert event_count >= 100_000_000
     whole = finalize(bench)
+    assert bench.sonde.open("run", check=False).metric("Matched Messages") == message_count
     yield Figure("Finalizing 100 million events, generated", "s", whole.wall_s)
     yield Figure("  peak memory", "MB", whole.peak_bytes / 1e6, at_most(MEMORY_MB))
     yield tenth(bench, TRACE, whole)

@@ -180,7 +180,11 @@ int finalize_in_team(const char *result, const struct finalize_options *options,
         return 0;
 
     struct error trouble = {0};
-    *store = derive(&source, options, share, &trouble, error);
+    /* Events are not divided, so each rank would fill its memory and disk with all of them. */
+    if (strcmp(source.manifest.analysis, "trace") == 0)
+        share_stand_by(share);
+    else
+        *store = derive(&source, options, share, &trouble, error);
     if (share_verdict(share) == SHARE_AGAIN)
         *store = derive(&source, options, share, &trouble, error);
     if (share_verdict(share) == SHARE_ALONE)

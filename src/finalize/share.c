@@ -174,6 +174,12 @@ bool share_at_stream(void *context, struct import *import, size_t index)
     return share->verdict == SHARE_UNDECIDED;
 }
 
+void share_stand_by(struct share *share)
+{
+    share->merges = become_merger(share);
+    share->verdict = share->merges ? SHARE_ALONE : SHARE_LEFT;
+}
+
 enum share_verdict share_verdict(const struct share *share)
 {
     return share->verdict;

@@ -28,10 +28,14 @@ enum share_verdict {
     SHARE_UNDECIDED,
     SHARE_LEFT,  /* another rank has finished */
     SHARE_AGAIN, /* import once more, which makes the missing parts */
-    SHARE_ALONE, /* the folder takes no parts: import once more, without share_at_stream */
+    SHARE_ALONE, /* parts are of no use: import without share_at_stream */
 };
 
-/* Why the last import was stopped. */
+/* In place of an import, for work that is not worth dividing: waits until the result is finished,
+ * or this rank is to do it all. The verdict tells which. */
+void share_stand_by(struct share *share);
+
+/* What is to follow, if the last import was stopped. */
 enum share_verdict share_verdict(const struct share *share);
 
 /* Lets the other ranks go, if this one was to finish. */

@@ -16,6 +16,7 @@ static struct {
     uint64_t start_ns, due_ns;
     unsigned columns; /* 0 unless a bar can be drawn */
     bool drawn;
+    const char *stage;
 } shown;
 
 static unsigned terminal_columns(void)
@@ -52,13 +53,17 @@ void cli_show_progress(const char *stage, size_t done, size_t total)
         shown.columns = terminal_columns();
         shown.due_ns = now_ns + (shown.columns ? FIRST_BAR_NS : FIRST_LINE_NS);
     }
-    if (now_ns < shown.due_ns)
+    /* A stage may tell of itself only once, and the bar must not go on naming the last. */
+    if (now_ns < shown.due_ns && !(shown.drawn && stage != shown.stage))
         return;
+    shown.stage = stage;
     double share = total ? (double)done / (double)total : 0;
     uint64_t spent_ns = now_ns - shown.start_ns;
     if (shown.columns)
         draw_bar(stage, share);
-    else
+    else if (total > 1)
         cli_say("finalizing for %.0fs: %s, %.0f%%", (double)spent_ns / 1e9, stage, 100 * share);
+    else
+        cli_say("finalizing for %.0fs: %s", (double)spent_ns / 1e9, stage);
     shown.due_ns = now_ns + (shown.columns ? NEXT_BAR_NS : MAX(FIRST_LINE_NS, spent_ns / 2));
 }

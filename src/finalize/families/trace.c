@@ -129,14 +129,18 @@ static void end_run(struct import *import)
     vector_for_each (clock, &trace->clocks.items)
         clock->first_ns = MIN(clock->first_ns, clock->last_ns);
     /* Collectives need no clock to be matched, and give one to the messages that do. */
+    import_progress(import, "matching", 0, 2);
     trace_match_collectives(trace);
     clocks_fit(&trace->clocks);
+    import_progress(import, "matching", 1, 2);
     trace_match_messages(trace);
+    import_progress(import, "aligning clocks", 0, 1);
     clocks_fit(&trace->clocks);
     describe_clocks(import, &trace->clocks);
     struct clocks_clamping clamping = clocks_clamp(&trace->clocks);
     trace->totals.clamped_count = clamping.count;
     trace->totals.clamped_ns = clamping.furthest_ns;
+    import_progress(import, "writing events", 0, 1);
     trace_write(trace);
 
     if (failure_of(trace))

@@ -3,10 +3,12 @@
 import re
 import shlex
 import shutil
+from dataclasses import replace
 
 import pytest
 
 from harness.generated import INTERVAL_S, Shape, generate
+from harness.mpi import MPICH
 from harness.process import require, wait_until
 
 SMALL = Shape(ranks=48, ranks_per_node=8, threads=4, samples=200, paths=300)
@@ -55,6 +57,16 @@ def test_shared_finalizing_gives_the_reports_of_serial(sonde, shell, programs, m
     assert outcome.stderr.count("finalized run") == 1
     assert reports(sonde, "run") == expected
     assert [path.suffix for path in (shell.directory / "run/sharing").iterdir()] == [".done"]
+
+
+def test_a_trace_is_finalized_once_under_a_launcher_with_all_messages_matched(sonde, programs):
+    _, message_count = generate(programs, sonde.shell, "run", replace(SMALL, events=500))
+    outcome = sonde.shell.run(*MPICH.launch(sonde.shell, 3), sonde.path, "finalize", "-r", "run")
+    assert outcome.stderr.count("finalized run") == 1
+    shared = reports(sonde, "run")
+    assert sonde.open("run", check=False).metric("Matched Messages") == message_count
+    sonde.run("finalize", "-r", "run")
+    assert reports(sonde, "run") == shared
 
 
 def test_no_rank_waits_for_one_that_never_comes_and_a_late_one_has_no_work(sonde, programs):
