@@ -7,6 +7,7 @@ import re
 import pytest
 
 from harness import conda
+from harness.events import read_events
 from harness.mpi import MPICH, OPENMPI
 
 OUTSIDE = "[Outside any task]"
@@ -119,6 +120,16 @@ def test_regions_are_timed_and_divide_the_samples(sonde, regions):
     for condition, seconds in ("task=outer", 0.2), ("task=inner", 0.1), ("task!=outer", 0.1):
         assert result.functions("-filter", condition)["compute"] == pytest.approx(seconds, rel=0.3)
     assert not {"outer", "inner"} & set(result.inclusive())
+
+
+@pytest.mark.parametrize("analysis", ["trace"])
+def test_a_trace_keeps_regions_and_marks_in_order(sonde, regions):
+    result = sonde.collect(regions, "nested")
+    events = read_events(result, "enter", "leave", "mark")
+    assert [event.kind for event in events] == ["enter", "enter", "mark", "leave", "leave"]
+    assert [event.name for event in events[:3]] == ["outer", "inner", "checkpoint"]
+    assert (events[-1].end_ns - events[0].start_ns) / 1e9 == pytest.approx(clock(result, "outer"),
+                                                                           rel=0.1)
 
 
 @pytest.mark.parametrize("analysis", ["hpc-performance"])
