@@ -162,7 +162,8 @@ static void add_waits(const struct store *store, struct query_sql_rows *rows,
 {
     ROW(rows, PLACE(store, fact->thread, fact->stack), name_of(store, fact->keys[STORE_WAIT_KIND]),
         name_of(store, fact->keys[STORE_WAIT_OBJECT]), name_of(store, fact->keys[STORE_WAIT_CAUSE]),
-        query_seconds(fact->values[STORE_WAIT_NS]), WHOLE(fact->values[STORE_WAIT_COUNT]));
+        query_seconds(fact->values[STORE_WAIT_NS]), WHOLE(fact->values[STORE_WAIT_COUNT]),
+        unless_negative((int64_t)fact->keys[STORE_WAIT_LATE_RANK] - 1));
 }
 FILL_FROM_FACTS(waits, STORE_WAITS)
 
@@ -225,7 +226,8 @@ const struct query_sql_view query_sql_views[] = {
      fill_calls},
     {"messages", PLACE_COLUMNS ", sender INT, receiver INT, messages INT, bytes INT",
      fill_messages},
-    {"waits", PLACE_COLUMNS ", kind TEXT, object TEXT, cause TEXT, wait_s REAL, waits INT",
+    {"waits",
+     PLACE_COLUMNS ", kind TEXT, object TEXT, cause TEXT, wait_s REAL, waits INT, late_rank INT",
      fill_waits},
     {"events",
      PLACE_COLUMNS ", kind TEXT, name TEXT, start_s REAL, end_s REAL, count INT, communicator INT, "

@@ -2,6 +2,7 @@
  * and one on which runs of like samples form a flame chart. */
 #include <inttypes.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "report/exports.h"
 #include "report/format.h"
@@ -209,19 +210,18 @@ static void write_processes(struct writer *writer)
 {
     const struct report_timeline *timeline = writer->timeline;
     const struct store *store = timeline->store;
-    VECTOR(bool) shown = {0};
-    vector_extend(&shown, store->processes.count + 1);
+    AUTO_FREE bool *shown = memory_alloc(store->processes.count + 1, sizeof *shown);
     for (size_t i = 0; i < store->threads.count; i++) {
         uint32_t process = store->threads.items[i].process;
-        if (shown.items[process] || !report_timeline_wants(timeline, i))
+        if (shown[process] || !report_timeline_wants(timeline, i))
             continue;
-        shown.items[process] = true;
+        shown[process] = true;
         writer->pid = writer->tid = process + 1;
         write_name(writer, "process_name",
                    report_process_name(&store->processes.items[process], &writer->name));
     }
     vector_for_each (pause, &store->pauses) {
-        if (!shown.items[pause->process] || pause->end_ns < timeline->from_ns ||
+        if (!shown[pause->process] || pause->end_ns < timeline->from_ns ||
             pause->start_ns >= timeline->to_ns)
             continue;
         writer->pid = writer->tid = pause->process + 1;
@@ -229,7 +229,6 @@ static void write_processes(struct writer *writer)
         add_time(writer, "dur", pause->end_ns - pause->start_ns);
         end_line(writer, "");
     }
-    vector_deinit(&shown);
 }
 
 static void write_marks(struct writer *writer)
