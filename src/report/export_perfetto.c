@@ -4,12 +4,12 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "query/timeline.h"
 #include "report/exports.h"
 #include "report/format.h"
-#include "report/timeline.h"
 
 struct writer {
-    const struct report_timeline *timeline;
+    const struct query_timeline *timeline;
     FILE *out;
     struct buffer line, name;
     uint64_t line_count;
@@ -89,7 +89,7 @@ static void write_flow(struct writer *writer, const struct store_event *call,
     bool sends = message->kind == STORE_EVENT_SEND;
     if (!(message->flags & STORE_EVENT_MATCHED) ||
         (!sends && message->kind != STORE_EVENT_RECEIVE) ||
-        !report_timeline_wants(writer->timeline, message->partner_thread))
+        !query_timeline_wants(writer->timeline, message->partner_thread))
         return;
     uint64_t time_ns = sends ? call->start_ns : call->end_ns - (call->end_ns > call->start_ns);
     begin_line(writer, sends ? 's' : 'f', "message", "message", time_ns);
@@ -128,7 +128,7 @@ static void write_event(void *context, const struct store_event *event,
     struct writer *writer = context;
     if (!writer->tid)
         begin_track(writer, event->thread, EVENTS);
-    const char *name = report_event_name(writer->timeline->store, event, &writer->name);
+    const char *name = query_event_name(writer->timeline->store, event, &writer->name);
     if (event->kind == STORE_EVENT_ENTER || event->kind == STORE_EVENT_LEAVE) {
         begin_line(writer, event->kind == STORE_EVENT_ENTER ? 'B' : 'E', "region", name,
                    event->start_ns);
@@ -146,7 +146,7 @@ static void write_event(void *context, const struct store_event *event,
 
 static void write_frame(struct writer *writer, char phase, uint32_t path)
 {
-    const struct report_timeline *timeline = writer->timeline;
+    const struct query_timeline *timeline = writer->timeline;
     uint32_t function = timeline->scope.paths.steps.items[path].frame->function;
     begin_line(writer, phase, "sample", timeline->store->functions.items[function].name,
                writer->sampled_ns);
@@ -183,7 +183,7 @@ static void open_frames(struct writer *writer, uint32_t path)
 static void write_samples(void *context, const struct store_fact *facts, size_t count)
 {
     struct writer *writer = context;
-    const struct report_timeline *timeline = writer->timeline;
+    const struct query_timeline *timeline = writer->timeline;
     for (const struct store_fact *fact = facts; fact < facts + count; fact++) {
         uint64_t weight_ns = fact->values[STORE_CPU_NS];
         if (fact->time_ns < timeline->from_ns || fact->time_ns >= timeline->to_ns ||
@@ -208,17 +208,17 @@ static void write_samples(void *context, const struct store_fact *facts, size_t 
 /* Each process has a track of its own for pauses. */
 static void write_processes(struct writer *writer)
 {
-    const struct report_timeline *timeline = writer->timeline;
+    const struct query_timeline *timeline = writer->timeline;
     const struct store *store = timeline->store;
     AUTO_FREE bool *shown = memory_alloc(store->processes.count + 1, sizeof *shown);
     for (size_t i = 0; i < store->threads.count; i++) {
         uint32_t process = store->threads.items[i].process;
-        if (shown[process] || !report_timeline_wants(timeline, i))
+        if (shown[process] || !query_timeline_wants(timeline, i))
             continue;
         shown[process] = true;
         writer->pid = writer->tid = process + 1;
         write_name(writer, "process_name",
-                   report_process_name(&store->processes.items[process], &writer->name));
+                   query_process_name(&store->processes.items[process], &writer->name));
     }
     vector_for_each (pause, &store->pauses) {
         if (!shown[pause->process] || pause->end_ns < timeline->from_ns ||
@@ -233,7 +233,7 @@ static void write_processes(struct writer *writer)
 
 static void write_marks(struct writer *writer)
 {
-    const struct report_timeline *timeline = writer->timeline;
+    const struct query_timeline *timeline = writer->timeline;
     for (size_t i = 0; i < timeline->store->marks.count; i++) {
         uint64_t time_ns = timeline->store->marks.items[i].time_ns;
         if (time_ns < timeline->from_ns || time_ns >= timeline->to_ns)
@@ -247,11 +247,11 @@ static void write_marks(struct writer *writer)
 
 static int write_threads(struct writer *writer, struct error *error)
 {
-    const struct report_timeline *timeline = writer->timeline;
+    const struct query_timeline *timeline = writer->timeline;
     for (uint32_t i = 0; i < timeline->store->threads.count && !ferror(writer->out); i++) {
         writer->tid = 0;
-        if (report_timeline_wants(timeline, i) &&
-            report_timeline_walk(timeline, i, write_event, writer, error) < 0)
+        if (query_timeline_wants(timeline, i) &&
+            query_timeline_walk(timeline, i, write_event, writer, error) < 0)
             return -1;
     }
     int status = store_scan(timeline->store, STORE_CPU, STORE_BY_TIME, timeline->threads,
@@ -271,8 +271,8 @@ static void writer_deinit(struct writer *writer)
 static int write_perfetto(const struct query_result *result, const struct query_request *request,
                           FILE *out, FILE *messages, struct error *error)
 {
-    CLEANUP(report_timeline_deinit) struct report_timeline timeline = {0};
-    if (report_timeline_init(&timeline, result, request, error) < 0)
+    CLEANUP(query_timeline_deinit) struct query_timeline timeline = {0};
+    if (query_timeline_init(&timeline, result, request, error) < 0)
         return -1;
     CLEANUP(writer_deinit) struct writer writer = {&timeline, out, .sampled_thread = UINT32_MAX};
     (void)fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", out);
@@ -283,7 +283,8 @@ static int write_perfetto(const struct query_result *result, const struct query_
     (void)fputs("]}\n", out);
     if (report_finish(out, "the export", error) < 0)
         return -1;
-    report_timeline_tell(&timeline, messages);
+    query_scope_add_notes(&timeline.scope, &timeline.notes);
+    report_write_messages(&timeline.notes, messages);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "report/exports.h"
+#include "report/format.h"
 
 /* Keeps the first failure, and keeps libotf2 from printing. */
 static OTF2_ErrorCode keep_failure(void *context, const char *file, uint64_t line,
@@ -58,7 +59,7 @@ static int write_threads(struct otf2_archive *archive, struct error *error)
     VECTOR(uint64_t) keys = {0};
     for (uint32_t i = 0; i < store->threads.count; i++) {
         uint32_t rank = (uint32_t)store->processes.items[store->threads.items[i].process].rank;
-        if (report_timeline_wants(archive->timeline, i))
+        if (query_timeline_wants(archive->timeline, i))
             vector_push(&keys, (uint64_t)rank << 32 | i);
     }
     vector_sort(&keys, compare_keys);
@@ -90,8 +91,8 @@ static int fill(struct otf2_archive *archive, struct error *error)
 int report_write_otf2(const struct query_result *result, const struct query_request *request,
                       const char *folder, FILE *messages, struct error *error)
 {
-    CLEANUP(report_timeline_deinit) struct report_timeline timeline = {0};
-    if (report_timeline_init(&timeline, result, request, error) < 0)
+    CLEANUP(query_timeline_deinit) struct query_timeline timeline = {0};
+    if (query_timeline_init(&timeline, result, request, error) < 0)
         return -1;
     OTF2_ErrorCode failure = OTF2_SUCCESS;
     OTF2_Error_RegisterCallback(keep_failure, &failure);
@@ -118,6 +119,7 @@ int report_write_otf2(const struct query_result *result, const struct query_requ
                              "%" PRIu64 " sends and receives are left out, since their peer is "
                              "no known rank of their communicator.",
                              archive.left_out_count);
-    report_timeline_tell(&timeline, messages);
+    query_scope_add_notes(&timeline.scope, &timeline.notes);
+    report_write_messages(&timeline.notes, messages);
     return 0;
 }

@@ -4,7 +4,7 @@
 #include <otf2/otf2.h>
 
 #include "base/map.h"
-#include "report/timeline.h"
+#include "query/timeline.h"
 
 struct otf2_location {
     uint32_t thread; /* OTF2_NO_THREAD stands in for a rank that has no events */
@@ -18,7 +18,7 @@ struct otf2_region {
 };
 
 struct otf2_archive {
-    const struct report_timeline *timeline;
+    const struct query_timeline *timeline;
     OTF2_Archive *handle;
     struct map strings, regions;
     VECTOR(struct otf2_location) locations;

@@ -55,7 +55,7 @@ static void write_locations(struct writer *writer)
         if (!thread || thread->process != last_process)
             OTF2_GlobalDefWriter_WriteLocationGroup(
                 writer->out, group_count++,
-                string_of(writer, process ? report_process_name(process, &writer->name)
+                string_of(writer, process ? query_process_name(process, &writer->name)
                                           : "[Rank without events]"),
                 OTF2_LOCATION_GROUP_TYPE_PROCESS, process ? process->host + 1 : 0,
                 OTF2_UNDEFINED_LOCATION_GROUP);

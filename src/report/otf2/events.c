@@ -228,7 +228,7 @@ static bool is_call(const struct store_event *event)
 static OTF2_RegionRef region_of(struct writer *writer, const struct store_event *event)
 {
     struct otf2_archive *archive = writer->archive;
-    const char *name = report_event_name(writer->store, event, &writer->name);
+    const char *name = query_event_name(writer->store, event, &writer->name);
     struct otf2_region region = {map_add_text(&archive->strings, name, NULL), OTF2_REGION_ROLE_CODE,
                                  OTF2_PARADIGM_USER};
     if (is_call(event)) {
@@ -269,10 +269,10 @@ int otf2_write_thread(struct otf2_archive *archive, uint32_t thread, struct erro
     const struct store *store = archive->timeline->store;
     int32_t rank = store->processes.items[store->threads.items[thread].process].rank;
     struct writer writer = {archive, store, MAX(rank, 0)};
-    int status = report_timeline_walk(archive->timeline, thread, gather_requests, &writer, error);
+    int status = query_timeline_walk(archive->timeline, thread, gather_requests, &writer, error);
     vector_sort(&writer.requests, compare_requests);
     if (status == 0)
-        status = report_timeline_walk(archive->timeline, thread, write_event, &writer, error);
+        status = query_timeline_walk(archive->timeline, thread, write_event, &writer, error);
     if (writer.events) {
         struct otf2_location location = {thread};
         OTF2_EvtWriter_GetNumberOfEvents(writer.events, &location.event_count);

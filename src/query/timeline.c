@@ -1,12 +1,11 @@
-#include "report/timeline.h"
+#include "query/timeline.h"
 
 #include "base/text.h"
 #include "query/filter.h"
 #include "query/views.h"
-#include "report/format.h"
 
-int report_timeline_init(struct report_timeline *timeline, const struct query_result *result,
-                         const struct query_request *request, struct error *error)
+int query_timeline_init(struct query_timeline *timeline, const struct query_result *result,
+                        const struct query_request *request, struct error *error)
 {
     struct query_words *words = &timeline->words;
     if (query_words_parse(words, &query_top_down_view, request, result->part, error) < 0)
@@ -26,7 +25,7 @@ int report_timeline_init(struct report_timeline *timeline, const struct query_re
     return 0;
 }
 
-void report_timeline_deinit(struct report_timeline *timeline)
+void query_timeline_deinit(struct query_timeline *timeline)
 {
     if (timeline->store)
         query_scope_deinit(&timeline->scope);
@@ -34,15 +33,9 @@ void report_timeline_deinit(struct report_timeline *timeline)
     query_table_deinit(&timeline->notes);
 }
 
-void report_timeline_tell(struct report_timeline *timeline, FILE *messages)
-{
-    query_scope_add_notes(&timeline->scope, &timeline->notes);
-    report_write_messages(&timeline->notes, messages);
-}
-
 struct walk {
-    const struct report_timeline *timeline;
-    report_event_visitor *visit;
+    const struct query_timeline *timeline;
+    query_event_visitor *visit;
     void *context;
     VECTOR(struct store_event) call;  /* the last one, then its details */
     VECTOR(struct store_event) early; /* regions that are open before the selected time */
@@ -104,8 +97,8 @@ static void take_events(void *context, const struct store_event *events, size_t 
     }
 }
 
-int report_timeline_walk(const struct report_timeline *timeline, uint32_t thread,
-                         report_event_visitor *visit, void *context, struct error *error)
+int query_timeline_walk(const struct query_timeline *timeline, uint32_t thread,
+                        query_event_visitor *visit, void *context, struct error *error)
 {
     struct walk walk = {timeline, visit, context, .last_ns = timeline->from_ns};
     int status =
@@ -116,8 +109,8 @@ int report_timeline_walk(const struct report_timeline *timeline, uint32_t thread
     return status;
 }
 
-const char *report_event_name(const struct store *store, const struct store_event *event,
-                              struct buffer *name)
+const char *query_event_name(const struct store *store, const struct store_event *event,
+                             struct buffer *name)
 {
     static const char *const prefixes[] = {
         [STORE_EVENT_USER] = "",
@@ -134,7 +127,7 @@ const char *report_event_name(const struct store *store, const struct store_even
     return buffer_text(name);
 }
 
-const char *report_process_name(const struct store_process *process, struct buffer *name)
+const char *query_process_name(const struct store_process *process, struct buffer *name)
 {
     name->size = 0;
     if (process->rank >= 0)
