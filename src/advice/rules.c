@@ -17,6 +17,7 @@
                     \
     /* Messages */  \
     X(small_messages) \
+    X(late_sender) \
                     \
     /* The work itself */ \
     X(mpi_imbalance) \

@@ -91,5 +91,8 @@ void paths_name(struct paths *paths, struct store_writer *writer);
  * below the code that made it. Stacks keep their numbers, so several may then be equal. */
 void paths_fold_mpi(struct paths *paths);
 
+/* After paths_fold_mpi: adds a stack of one frame, which is a name and no code. */
+uint32_t paths_named_stack(struct paths *paths, const char *name);
+
 /* After paths_name: the function, not an inlined one, that the location lies in. */
 const struct store_function *paths_function(const struct paths *paths, uint32_t location);

@@ -41,6 +41,13 @@ static uint32_t add_location(struct paths *paths, const char *name, uint32_t mod
     return (uint32_t)store->locations.count - 1;
 }
 
+uint32_t paths_named_stack(struct paths *paths, const char *name)
+{
+    vector_push(&paths->store->stacks,
+                (struct store_stack){.location = add_location(paths, name, 0)});
+    return (uint32_t)paths->store->stacks.count - 1;
+}
+
 /* `location` lies in the call. If it is a probe's label, the first such serves for all. */
 static struct call call_named(struct folding *folding, const char *name, uint32_t location,
                               enum evidence evidence)

@@ -6,7 +6,7 @@
 
 enum {
     QUERY_METRICS_MAX = 8,
-    QUERY_OWN_GROUPINGS_MAX = 4,
+    QUERY_OWN_GROUPINGS_MAX = 5,
 };
 
 struct query_metric {

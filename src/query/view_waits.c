@@ -1,4 +1,6 @@
 /* The family of waits, its groupings and its report. */
+#include <inttypes.h>
+
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/text.h"
@@ -20,6 +22,11 @@ const char *query_wait_kind(const struct store *store, const uint64_t *keys)
 bool query_times_waits(const struct store *store)
 {
     return strcmp(store->run.analysis, "threading") == 0;
+}
+
+bool query_is_trace(const struct store *store)
+{
+    return strcmp(store->run.analysis, "trace") == 0;
 }
 
 static uint64_t kind_key(const struct query_point *point)
@@ -112,16 +119,36 @@ static bool has_cause(const struct query_point *point)
 static uint64_t cause_key(const struct query_point *point)
 {
     const struct store_frame *cause = cause_of(point);
-    return cause ? (uint64_t)cause->function + 2 : has_cause(point);
+    uint64_t code = cause ? (uint64_t)cause->function + 2 : has_cause(point);
+    return point->keys[STORE_WAIT_LATE_RANK] << 32 | code;
+}
+
+static const char *cause_name(const struct query_point *point)
+{
+    const struct store_frame *cause = cause_of(point);
+    if (cause)
+        return name_of(point->store, cause);
+    return has_cause(point) ? QUERY_UNKNOWN : "";
+}
+
+static uint64_t late_rank_key(const struct query_point *point)
+{
+    return point->keys[STORE_WAIT_LATE_RANK];
 }
 
 static struct query_cell read_cause(const struct query_point *point, struct arena *arena)
 {
-    (void)arena;
-    const struct store_frame *cause = cause_of(point);
-    if (cause)
-        return query_text(QUERY_SYMBOL, name_of(point->store, cause));
-    return query_text(QUERY_SYMBOL, has_cause(point) ? QUERY_UNKNOWN : "");
+    const char *name = cause_name(point);
+    if (late_rank_key(point))
+        name = arena_format(arena, "%s on rank %" PRIu64, name, late_rank_key(point) - 1);
+    return query_text(QUERY_SYMBOL, name);
+}
+
+static void spell_cause(const struct query_point *point, struct arena *arena,
+                        const char *spellings[QUERY_SPELLINGS_MAX])
+{
+    spellings[0] = read_cause(point, arena).text;
+    spellings[1] = late_rank_key(point) ? cause_name(point) : NULL;
 }
 
 const struct query_grouping query_by_cause = {
@@ -130,7 +157,30 @@ const struct query_grouping query_by_cause = {
     .key = cause_key,
     .keys = {&(const struct query_attribute){"Caused By", QUERY_SYMBOL, read_cause,
                                              .trailing = true}},
+    .spell = spell_cause,
     .qualifier = "::",
+};
+
+static struct query_cell read_late_rank(const struct query_point *point, struct arena *arena)
+{
+    (void)arena;
+    uint64_t key = late_rank_key(point);
+    return key ? query_number(QUERY_ID, (double)(key - 1)) : (struct query_cell){0};
+}
+
+static void spell_late_rank(const struct query_point *point, struct arena *arena,
+                            const char *spellings[QUERY_SPELLINGS_MAX])
+{
+    uint64_t key = late_rank_key(point);
+    spellings[0] = key ? arena_format(arena, "%" PRIu64, key - 1) : "";
+}
+
+static const struct query_grouping by_late_rank = {
+    .name = "late-rank",
+    .level = QUERY_OF_FACT,
+    .key = late_rank_key,
+    .keys = {&(const struct query_attribute){"Late Rank", QUERY_ID, read_late_rank}},
+    .spell = spell_late_rank,
 };
 
 const struct query_family query_waits_family = {
@@ -140,7 +190,7 @@ const struct query_family query_waits_family = {
             [QUERY_WAIT_TIME] = {"Wait Time", QUERY_SECONDS, STORE_WAIT_NS},
             [QUERY_WAIT_COUNT] = {"Wait Count", QUERY_COUNT, STORE_WAIT_COUNT},
         },
-    .groupings = {&query_by_wait_kind, &query_by_sync_object, &query_by_cause,
+    .groupings = {&query_by_wait_kind, &query_by_sync_object, &query_by_cause, &by_late_rank,
                   &query_by_function_stack},
     .of_user_code = true,
     .absence = "This result holds no waits.",
@@ -172,6 +222,9 @@ static int build(const struct query_scope *scope, struct query_table *table, str
     if (!query_times_waits(scope->store))
         query_table_add_note(table, "Waits in pthread calls, futures and sleeps were not measured. "
                                     "Use `sonde collect threading` for them.");
+    if (scope->store->run.rank_count > 1 && !query_is_trace(scope->store))
+        query_table_add_note(table, "Waits for other ranks were not measured. Use `sonde collect "
+                                    "trace` for them.");
     if (scope->words->timed)
         query_table_add_note(table, "A time filter leaves preemption out.");
     query_add_waiting_notes(scope->store, table);

@@ -9,6 +9,7 @@ const struct query_view *const query_views[] = {
     /* MPI */
     &query_mpi_view,
     &query_messages_view,
+    &query_critical_path_view,
     /* Placement */
     &query_affinity_view,
     /* OpenMP */

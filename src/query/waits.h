@@ -18,6 +18,9 @@ const char *query_wait_kind(const struct store *store, const uint64_t *keys);
 /* Whether the result's analysis times the waits in pthread calls and their like. */
 bool query_times_waits(const struct store *store);
 
+/* Whether it keeps the events from which waits for other ranks are found. */
+bool query_is_trace(const struct store *store);
+
 /* If the program hangs or was killed: a note for each place at which threads were waiting. */
 void query_add_waiting_notes(const struct store *store, struct query_table *table);
 

@@ -113,6 +113,10 @@ enum {
 #define STORE_WAIT_AT_BARRIER "Wait at Barrier"
 #define STORE_WAIT_IN_COLLECTIVE "Wait in Collective"
 
+/* What stands for the late thread's code where no sample tells of it. */
+#define STORE_OFF_CPU "[Off CPU]"
+#define STORE_TOO_SHORT "[Too short to sample]"
+
 /* The elapsed time of the critical path, at the threads and stacks through which it runs. */
 enum {
     STORE_CRITICAL_NS,

@@ -231,5 +231,6 @@ static int examine(const struct advice_case *run, struct error *error)
 const struct advice_rule advice_mpi_imbalance = {
     .id = "mpi-imbalance",
     .report = "mpi",
+    .explained_by = {"late-sender"},
     .examine = examine,
 };

@@ -1,0 +1,217 @@
+#include "base/clock.h"
+#include "base/memory.h"
+#include "finalize/causes/internal.h"
+
+#define WINDOW_MIN_NS (100 * NS_PER_MS)
+enum {
+    WINDOWS_MAX = 128,
+    SORTER_BYTES = 64 << 20,
+};
+
+static int by_call(const void *first, const void *second)
+{
+    const struct causes_wait *a = first;
+    const struct causes_wait *b = second;
+    return sorter_order(a->thread, b->thread)     ?:
+           sorter_order(a->from_ns, b->from_ns)   ?:
+           sorter_order(b->to_ns, a->to_ns)       ?:
+           sorter_order(a->kind, b->kind)         ?: sorter_order(a->late_thread, b->late_thread);
+}
+
+static int latest_first(const void *first, const void *second)
+{
+    const struct causes_wait *a = first;
+    const struct causes_wait *b = second;
+    return sorter_order(b->to_ns, a->to_ns) ?: by_call(a, b);
+}
+
+static int by_late_thread(const void *first, const void *second)
+{
+    const struct causes_wait *a = first;
+    const struct causes_wait *b = second;
+    return sorter_order(a->late_thread, b->late_thread) ?:
+           sorter_order(a->from_ns, b->from_ns)         ?: by_call(a, b);
+}
+
+static int by_thread(const void *first, const void *second)
+{
+    const struct store_fact *a = first;
+    const struct store_fact *b = second;
+    return sorter_order(a->thread, b->thread) ?: sorter_order(a->time_ns, b->time_ns);
+}
+
+struct causes *causes_create(struct paths *paths, struct store_writer *writer)
+{
+    struct causes *causes = memory_alloc(1, sizeof *causes);
+    *causes = (struct causes){
+        .paths = paths,
+        .writer = writer,
+        .meetings = {sizeof(struct causes_meeting), causes_compare_meetings, SORTER_BYTES},
+        .claims = {sizeof(struct causes_wait), by_call, SORTER_BYTES},
+        .waits = {sizeof(struct causes_wait), latest_first, SORTER_BYTES},
+        .delays = {sizeof(struct causes_wait), by_late_thread, SORTER_BYTES},
+        .facts = {sizeof(struct store_fact), by_thread, SORTER_BYTES},
+    };
+    return causes;
+}
+
+void causes_destroy(struct causes *causes)
+{
+    if (!causes)
+        return;
+    sorter_deinit(&causes->meetings);
+    sorter_deinit(&causes->claims);
+    sorter_deinit(&causes->waits);
+    sorter_deinit(&causes->delays);
+    sorter_deinit(&causes->facts);
+    free(causes);
+}
+
+/* For a call that cannot end before `late` starts. If it seems to, the clocks are at fault. */
+static void must_wait(struct causes *causes, enum causes_kind kind, const struct causes_call *call,
+                      const struct causes_call *late)
+{
+    uint64_t to_ns = MIN(late->start_ns, call->end_ns);
+    if (to_ns > call->start_ns && late->thread != call->thread)
+        sorter_add(&causes->claims,
+                   &(struct causes_wait){call->start_ns, to_ns, call->thread, call->stack,
+                                         late->thread, late->stack, kind, .count = 1});
+}
+
+/* For a call that the library may end early, by keeping a copy of the data. */
+static void may_wait(struct causes *causes, enum causes_kind kind, const struct causes_call *call,
+                     const struct causes_call *late)
+{
+    if (late->start_ns <= call->end_ns)
+        must_wait(causes, kind, call, late);
+}
+
+void causes_add_message(struct causes *causes, const struct causes_side *sender,
+                        const struct causes_side *receiver)
+{
+    must_wait(causes, CAUSES_LATE_SENDER, &receiver->completing, &sender->posting);
+    may_wait(causes, CAUSES_LATE_RECEIVER, &sender->completing, &receiver->posting);
+}
+
+static const struct causes_call *later_of(const struct causes_call *a, const struct causes_call *b)
+{
+    return b->start_ns > a->start_ns ? b : a;
+}
+
+void causes_add_collective(struct causes *causes, enum raw_collective_pattern pattern,
+                           const struct causes_side *members, size_t count,
+                           const struct causes_side *root)
+{
+    if (!count)
+        return;
+    const struct causes_call *last = &members->posting;
+    for (size_t i = 1; i < count; i++)
+        last = later_of(last, &members[i].posting);
+    const struct causes_call *last_so_far = &members->posting;
+    for (const struct causes_side *member = members; member < members + count; member++) {
+        const struct causes_call *call = &member->completing;
+        last_so_far = later_of(last_so_far, &member->posting);
+        if (pattern == RAW_COLLECTIVE_BARRIER)
+            must_wait(causes, CAUSES_BARRIER, call, last);
+        else if (pattern == RAW_COLLECTIVE_ONE_TO_ALL && root && member != root)
+            must_wait(causes, CAUSES_COLLECTIVE, call, &root->posting);
+        else if (pattern == RAW_COLLECTIVE_SCAN)
+            must_wait(causes, CAUSES_COLLECTIVE, call, last_so_far);
+        else if (pattern == RAW_COLLECTIVE_ALL_TO_ALL ||
+                 (pattern == RAW_COLLECTIVE_ALL_TO_ONE && member == root))
+            must_wait(causes, CAUSES_COLLECTIVE, call, last);
+        else
+            may_wait(causes, CAUSES_COLLECTIVE, call, last);
+    }
+}
+
+static void add_delay(struct causes *causes, struct causes_wait piece)
+{
+    for (uint64_t end_ns = piece.to_ns; piece.from_ns < end_ns; piece.from_ns = piece.to_ns) {
+        uint64_t window = piece.from_ns / causes->window_ns;
+        /* The last window is open, since a damaged event may have any time. */
+        piece.to_ns = window < WINDOWS_MAX ? MIN((window + 1) * causes->window_ns, end_ns) : end_ns;
+        sorter_add(&causes->delays, &piece);
+        piece.count = 0;
+    }
+}
+
+/* A rank that comes late often posts its receive just after its send. The missing message is then
+ * the reason for the wait, since the receive may not have been needed. */
+static bool explains_better(const struct causes_wait *claim, const struct causes_wait *longest)
+{
+    return claim->kind == CAUSES_LATE_SENDER && longest->kind == CAUSES_LATE_RECEIVER &&
+           longest->to_ns - claim->to_ns <= (longest->to_ns - longest->from_ns) / 10;
+}
+
+/* A call that completes several requests waits once, for the last of them. */
+static void settle_calls(struct causes *causes)
+{
+    struct causes_wait claim;
+    for (bool more = sorter_next(&causes->claims, &claim); more;) {
+        struct causes_wait wait = claim;
+        while ((more = sorter_next(&causes->claims, &claim)) && claim.thread == wait.thread &&
+               claim.from_ns == wait.from_ns) {
+            if (explains_better(&claim, &wait))
+                wait = claim;
+        }
+        sorter_add(&causes->waits, &wait);
+        add_delay(causes, wait);
+    }
+}
+
+static void add_stretch(struct causes *causes, uint32_t thread, uint64_t from_ns, uint64_t to_ns)
+{
+    add_delay(causes,
+              (struct causes_wait){from_ns, to_ns, .late_thread = thread, .kind = CAUSES_ON_PATH});
+}
+
+/* Walks back from the end. Where its thread's wait ends, the path moves to the one that ended it.
+ */
+static void find_path(struct causes *causes, uint32_t thread, uint64_t time_ns)
+{
+    for (struct causes_wait wait; sorter_next(&causes->waits, &wait);) {
+        if (wait.thread != thread || wait.to_ns > time_ns)
+            continue;
+        add_stretch(causes, thread, wait.to_ns, time_ns);
+        thread = wait.late_thread;
+        time_ns = wait.to_ns;
+    }
+    add_stretch(causes, thread, causes->paths->store->threads.items[thread].start_ns, time_ns);
+}
+
+static void write_waits(struct causes *causes)
+{
+    struct store_fact fact;
+    for (bool more = sorter_next(&causes->facts, &fact); more;) {
+        struct store_track track = {STORE_WAITS, fact.thread};
+        do
+            store_track_add(causes->writer, &track, &fact, true);
+        while ((more = sorter_next(&causes->facts, &fact)) && fact.thread == track.thread);
+        store_track_close(causes->writer, &track);
+    }
+}
+
+/* Frees a sorter that has been read, and returns its failure. */
+static int retire(struct sorter *sorter)
+{
+    sorter_deinit(sorter);
+    return sorter->failure;
+}
+
+int causes_finish(struct causes *causes, uint32_t last_thread, uint64_t end_ns)
+{
+    causes->window_ns = MAX(end_ns / WINDOWS_MAX + 1, WINDOW_MIN_NS);
+    causes_settle_teams(causes);
+    settle_calls(causes);
+    int failure = retire(&causes->meetings) ?: retire(&causes->claims);
+    if (failure)
+        return failure;
+    find_path(causes, last_thread, end_ns);
+    failure = retire(&causes->waits);
+    if (failure)
+        return failure;
+    causes_blame(causes);
+    write_waits(causes);
+    return retire(&causes->delays) ?: retire(&causes->facts);
+}
