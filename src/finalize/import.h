@@ -14,7 +14,8 @@
 /* Families take their turn in this order, so each may rely on those before it. */
 #define IMPORT_FAMILIES(X) \
     X(collection)          \
-    X(ranks) X(process) X(stacks) X(sums) X(tasks) X(cpu) X(placement) X(steering) X(trace)
+    X(ranks)               \
+    X(process) X(stacks) X(sums) X(tasks) X(cpu) X(placement) X(steering) X(trace) X(causes)
 
 #define IMPORT_FAMILY_ID(name) IMPORT_FAMILY_##name,
 enum import_family_id {

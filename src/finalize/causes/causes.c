@@ -64,12 +64,14 @@ void causes_destroy(struct causes *causes)
     sorter_deinit(&causes->waits);
     sorter_deinit(&causes->delays);
     sorter_deinit(&causes->facts);
+    map_deinit(&causes->routes);
+    vector_deinit(&causes->send_stacks);
     free(causes);
 }
 
 /* For a call that cannot end before `late` starts. If it seems to, the clocks are at fault. */
-static void must_wait(struct causes *causes, enum causes_kind kind, const struct causes_call *call,
-                      const struct causes_call *late)
+static void must_wait(struct causes *causes, enum causes_kind kind, const struct trace_call *call,
+                      const struct trace_call *late)
 {
     uint64_t to_ns = MIN(late->start_ns, call->end_ns);
     if (to_ns > call->start_ns && late->thread != call->thread)
@@ -79,50 +81,88 @@ static void must_wait(struct causes *causes, enum causes_kind kind, const struct
 }
 
 /* For a call that the library may end early, by keeping a copy of the data. */
-static void may_wait(struct causes *causes, enum causes_kind kind, const struct causes_call *call,
-                     const struct causes_call *late)
+static void may_wait(struct causes *causes, enum causes_kind kind, const struct trace_call *call,
+                     const struct trace_call *late)
 {
     if (late->start_ns <= call->end_ns)
         must_wait(causes, kind, call, late);
 }
 
-void causes_add_message(struct causes *causes, const struct causes_side *sender,
-                        const struct causes_side *receiver)
+/* Only the time of a posting is traced, so the call that completed it stands for its place. */
+static struct trace_call posting_of(const struct trace_call *completing, uint64_t posted_ns)
 {
-    must_wait(causes, CAUSES_LATE_SENDER, &receiver->completing, &sender->posting);
-    may_wait(causes, CAUSES_LATE_RECEIVER, &sender->completing, &receiver->posting);
+    return (struct trace_call){completing->thread, completing->stack, posted_ns, posted_ns};
 }
 
-static const struct causes_call *later_of(const struct causes_call *a, const struct causes_call *b)
+/* A probe's wait is found from the receiver's events alone, which lack the place of the send. */
+static void add_route(struct causes *causes, const struct trace_message *message)
 {
-    return b->start_ns > a->start_ns ? b : a;
+    uint32_t key[] = {message->send.thread, message->receive.stack};
+    bool added;
+    uint32_t route = map_add(&causes->routes, key, sizeof key, &added);
+    if (added)
+        vector_push(&causes->send_stacks, message->send.stack);
+    else if (causes->send_stacks.items[route] != message->send.stack)
+        causes->send_stacks.items[route] = 0;
 }
 
-void causes_add_collective(struct causes *causes, enum raw_collective_pattern pattern,
-                           const struct causes_side *members, size_t count,
-                           const struct causes_side *root)
+void causes_add_probe(struct causes *causes, const struct trace_call *probe,
+                      const struct store_event *receive)
 {
-    if (!count)
-        return;
-    const struct causes_call *last = &members->posting;
-    for (size_t i = 1; i < count; i++)
-        last = later_of(last, &members[i].posting);
-    const struct causes_call *last_so_far = &members->posting;
-    for (const struct causes_side *member = members; member < members + count; member++) {
-        const struct causes_call *call = &member->completing;
-        last_so_far = later_of(last_so_far, &member->posting);
-        if (pattern == RAW_COLLECTIVE_BARRIER)
-            must_wait(causes, CAUSES_BARRIER, call, last);
-        else if (pattern == RAW_COLLECTIVE_ONE_TO_ALL && root && member != root)
-            must_wait(causes, CAUSES_COLLECTIVE, call, &root->posting);
-        else if (pattern == RAW_COLLECTIVE_SCAN)
-            must_wait(causes, CAUSES_COLLECTIVE, call, last_so_far);
-        else if (pattern == RAW_COLLECTIVE_ALL_TO_ALL ||
-                 (pattern == RAW_COLLECTIVE_ALL_TO_ONE && member == root))
-            must_wait(causes, CAUSES_COLLECTIVE, call, last);
-        else
-            may_wait(causes, CAUSES_COLLECTIVE, call, last);
+    uint32_t key[] = {receive->partner_thread, receive->stack};
+    uint32_t route = map_find(&causes->routes, key, sizeof key);
+    if (route != MAP_ABSENT)
+        may_wait(causes, CAUSES_LATE_SENDER, probe,
+                 &(struct trace_call){receive->partner_thread, causes->send_stacks.items[route],
+                                      receive->partner_ns});
+}
+
+static void add_message(void *causes, const struct trace_message *message)
+{
+    struct trace_call posting = posting_of(&message->receive, message->posted_ns);
+    must_wait(causes, CAUSES_LATE_SENDER, &message->receive, &message->send);
+    add_route(causes, message);
+    bool blocks = !(message->send_flags & STORE_EVENT_NONBLOCKING);
+    may_wait(causes, CAUSES_LATE_RECEIVER, blocks ? &message->send : &message->send_end, &posting);
+}
+
+static void keep_later(struct trace_call *last, const struct trace_member *member)
+{
+    if (member->posted_ns >= last->start_ns)
+        *last = posting_of(&member->call, member->posted_ns);
+}
+
+static void add_collective(void *causes, const struct trace_collective *collective)
+{
+    const struct trace_member *end = collective->members + collective->member_count;
+    enum store_pattern pattern = collective->pattern;
+    struct trace_call last = {0};
+    struct trace_call root = {0};
+    for (const struct trace_member *member = collective->members; member < end; member++) {
+        keep_later(&last, member);
+        if (member->rank == collective->root)
+            keep_later(&root, member);
     }
+    struct trace_call last_so_far = {0};
+    for (const struct trace_member *member = collective->members; member < end; member++) {
+        bool is_root = member->rank == collective->root;
+        keep_later(&last_so_far, member);
+        if (pattern == STORE_PATTERN_BARRIER)
+            must_wait(causes, CAUSES_BARRIER, &member->call, &last);
+        else if (pattern == STORE_PATTERN_ONE_TO_ALL && !is_root)
+            must_wait(causes, CAUSES_COLLECTIVE, &member->call, &root);
+        else if (pattern == STORE_PATTERN_ALL_TO_ALL ||
+                 (pattern == STORE_PATTERN_ALL_TO_ONE && is_root))
+            must_wait(causes, CAUSES_COLLECTIVE, &member->call, &last);
+        else
+            may_wait(causes, CAUSES_COLLECTIVE, &member->call,
+                     pattern == STORE_PATTERN_SCAN ? &last_so_far : &last);
+    }
+}
+
+struct trace_observer causes_observer(struct causes *causes)
+{
+    return (struct trace_observer){causes, add_message, add_collective};
 }
 
 static void add_delay(struct causes *causes, struct causes_wait piece)

@@ -6,41 +6,29 @@
 #pragma once
 
 #include "finalize/paths.h"
-#include "raw/events.h"
+#include "finalize/trace/observer.h"
 
-/* An MPI call. One that is not in the trace is all zeros. */
-struct causes_call {
-    uint64_t start_ns, end_ns;
-    uint32_t thread, stack;
-};
-
-/* One rank's side of a message or a collective. For a blocking one, the two calls are the same. */
-struct causes_side {
-    struct causes_call posting, completing;
-};
-
-/* One thread at a point where its OpenMP team meets. */
+/* One thread at a point where its OpenMP team meets, or all ranks do. */
 struct causes_meeting {
     uint64_t instance; /* of the parallel region, within the process */
     uint64_t arrival_ns, departure_ns;
     uint32_t process, thread;
-    uint32_t point; /* CAUSES_FORK, then the region's barriers from 1, then CAUSES_JOIN */
+    uint32_t point; /* CAUSES_FORK, then the region's barriers from 1 */
 };
 
 #define CAUSES_FORK 0U
-#define CAUSES_JOIN UINT32_MAX
+#define CAUSES_WHOLE_JOB UINT32_MAX /* in place of a process */
 
 /* Borrows both. */
 struct causes *causes_create(struct paths *paths, struct store_writer *writer);
 void causes_destroy(struct causes *causes);
 
-void causes_add_message(struct causes *causes, const struct causes_side *sender,
-                        const struct causes_side *receiver);
+/* Takes the messages and collectives. */
+struct trace_observer causes_observer(struct causes *causes);
 
-/* `members` are in the order of their ranks in the communicator. `root` is one of them, or NULL. */
-void causes_add_collective(struct causes *causes, enum raw_collective_pattern pattern,
-                           const struct causes_side *members, size_t count,
-                           const struct causes_side *root);
+/* A blocking probe, and the matched receive that came next. Tell of it after all messages. */
+void causes_add_probe(struct causes *causes, const struct trace_call *probe,
+                      const struct store_event *receive);
 
 void causes_add_meeting(struct causes *causes, const struct causes_meeting *meeting);
 

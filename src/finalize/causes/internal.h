@@ -27,12 +27,14 @@ struct causes_wait {
 struct causes {
     struct paths *paths;
     struct store_writer *writer;
-    uint64_t window_ns;     /* within which waits are summed */
-    struct sorter meetings; /* of teams, by point */
-    struct sorter claims;   /* all that each call may have waited for, by call */
-    struct sorter waits;    /* one for each call that waited, the latest first */
-    struct sorter delays;   /* the same and the path, cut at windows, by late thread and time */
-    struct sorter facts;    /* of waits, by thread */
+    uint64_t window_ns;           /* within which waits are summed */
+    struct map routes;            /* by sending thread and receiving stack */
+    VECTOR(uint32_t) send_stacks; /* of each route; 0 if it has several */
+    struct sorter meetings;       /* of teams, by point */
+    struct sorter claims;         /* all that each call may have waited for, by call */
+    struct sorter waits;          /* one for each call that waited, the latest first */
+    struct sorter delays; /* the same and the path, cut at windows, by late thread and time */
+    struct sorter facts;  /* of waits, by thread */
 };
 
 /* Turns `meetings` into `waits`. */

@@ -1,6 +1,5 @@
 /* How the threads of an OpenMP team depend on each other: each begins after the one that opened the
- * region, leaves a barrier after the last has come, and the opener goes on after the last is done.
- */
+ * region, and leaves a barrier after the last has come. A region ends with a barrier. */
 #include "finalize/causes/internal.h"
 
 struct team VECTOR_OF(struct causes_meeting);
