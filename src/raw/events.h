@@ -33,6 +33,8 @@
  *   start             a time from the thread's previous event to this one
  *   earlier           any time up to this event's; 0 stands for the start of its own call */
 
+/* A barrier's instance is its region's plus the number of barriers before it in that run, so the
+ * pieces of a wait that tasks have split are alike in it. */
 #define RAW_EVENT_ENTER_FIELDS(F)                                                               \
     F(number, region)         /* enum raw_region */                                             \
     F(serial, instance)       /* shared by the members of one run of a parallel region; or 0 */

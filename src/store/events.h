@@ -56,6 +56,7 @@ struct store_event {
 
     enum store_region region;
     /* Of a region: shared by the team's threads, within the process.
+     * Of a barrier: its region's, plus the number of barriers before it there.
      * Of a collective: how many were started on the communicator before it.
      * Of a matched message: its number, from 1, the same at both ends. */
     uint64_t instance;

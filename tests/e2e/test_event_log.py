@@ -86,7 +86,8 @@ def test_each_member_leaves_the_last_barrier_when_the_region_ends(sonde, program
     for events in trace.threads.values():
         found = spans(events)
         assert [(enter["instance"], enter["region"]) for enter, _ in found] == [
-            (run, region) for run in range(1, 6) for region in (BARRIER, BARRIER, PARALLEL)]
+            span for run in range(1, 6)
+            for span in ((run, BARRIER), (run + 1, BARRIER), (run, PARALLEL))]
         for run in range(5):
             for _, left_ns in found[3 * run + 1:3 * run + 3]:
                 assert arrived[run] - CLOCK_ERROR_NS < left_ns < closed[run] + CLOCK_ERROR_NS

@@ -21,17 +21,12 @@ enum claim {
     CALLS_MPI,
 };
 
-struct open_region {
-    uint64_t instance;
-    uint32_t barrier_count;
-};
-
 /* Reads one thread's events. */
 struct reader {
     struct causes *causes;
     const uint8_t *roles; /* for each stack */
     uint32_t process;
-    VECTOR(struct open_region) regions;
+    VECTOR(uint64_t) regions; /* the instances of those that are open */
     uint64_t barrier_since_ns, last_event_ns;
     struct trace_call probe; /* the last one, until a receive follows */
     bool calls_mpi, ended_mpi;
@@ -81,16 +76,15 @@ static void read_region(struct reader *reader, const struct store_event *event)
     struct causes_meeting meeting = {event->instance, event->end_ns, event->end_ns,
                                      reader->process, event->thread, CAUSES_FORK};
     if (event->region == STORE_EVENT_PARALLEL && enters) {
-        vector_push(&reader->regions, (struct open_region){event->instance});
+        vector_push(&reader->regions, event->instance);
         causes_add_meeting(reader->causes, &meeting);
     } else if (event->region == STORE_EVENT_PARALLEL && reader->regions.count) {
         reader->regions.count--;
     } else if (event->region == STORE_EVENT_BARRIER && enters) {
         reader->barrier_since_ns = event->end_ns;
     } else if (event->region == STORE_EVENT_BARRIER && reader->regions.count) {
-        struct open_region *region = vector_last(&reader->regions);
-        meeting.instance = region->instance;
-        meeting.point = ++region->barrier_count;
+        meeting.instance = *vector_last(&reader->regions);
+        meeting.point = (uint32_t)(event->instance - meeting.instance) + 1;
         meeting.arrival_ns = reader->barrier_since_ns;
         causes_add_meeting(reader->causes, &meeting);
     }

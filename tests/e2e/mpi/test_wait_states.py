@@ -84,8 +84,10 @@ def test_a_late_sender_is_not_advised_on_twice(late_send):
     assert claimed_s <= 1.05 * most_s
 
 
-def test_the_critical_path_follows_the_late_thread_of_a_team(sonde, programs):
-    result = sonde.collect(programs.build("openmp/path.c", flags="-g -O2 -fopenmp"))
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_the_critical_path_follows_the_late_thread_of_a_team(sonde, programs, compiler):
+    result = sonde.collect(programs.build("openmp/path.c", flags="-g -O2 -fopenmp",
+                                          compiler=compiler))
     path = result.report("critical-path").by("Function", "Critical Path Time")
     assert path["serial"] > 0.05 and path["planted"] > 0.2 and "harmless" not in path
     threads = result.report("critical-path", "-group-by", "thread", "-filter", "function=planted")

@@ -1,5 +1,5 @@
 /* Serial work, then a region in which the two threads are late in turns. Only harmless() is never
- * waited for. */
+ * waited for. As a task, it splits one thread's wait at the first barrier. */
 #include <omp.h>
 
 #include "work.h"
@@ -24,10 +24,12 @@ int main(void)
     serial();
 #pragma omp parallel num_threads(2)
     for (int turn = 0; turn < 2; turn++) {
-        if (omp_get_thread_num() == turn)
+        if (omp_get_thread_num() == turn) {
             planted();
-        else
+        } else {
+#pragma omp task if (turn == 0)
             harmless();
+        }
 #pragma omp barrier
     }
     return 0;

@@ -108,6 +108,7 @@ struct openmp_scope {
     struct openmp_region *region; /* NULL outside any */
     struct openmp_seat *seat;     /* NULL then, and if there was no room */
     uint64_t run;                 /* the region's, if this is a traced share of it; else 0 */
+    uint64_t barrier_count;       /* that the thread has passed in that share */
     struct openmp_part part;
     uint32_t team_size;
     const void *task; /* NULL unless it is an explicit one */

@@ -131,6 +131,7 @@ void openmp_join(struct openmp_thread *thread, struct openmp_region *region, uin
         if (!in_team)
             probe_set_span(thread->team_span, region->start_ns, part->team_row_number);
         scope->run = region->run;
+        scope->barrier_count = 0;
         if (scope->run)
             openmp_trace_join(thread, index);
     }

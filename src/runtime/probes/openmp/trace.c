@@ -11,8 +11,9 @@ uint64_t openmp_trace_new_run(const struct openmp_thread *thread)
 static void enter(const struct openmp_thread *thread, enum raw_region region, uint32_t stack,
                   uint64_t time_ns)
 {
+    uint64_t instance = thread->scope->run + thread->scope->barrier_count;
     if (probe_is_tracing(thread->probe))
-        PROBE_LOG(thread->probe, ENTER, time_ns, stack, .enter = {region, thread->scope->run});
+        PROBE_LOG(thread->probe, ENTER, time_ns, stack, .enter = {region, instance});
 }
 
 static void leave(const struct openmp_thread *thread, enum raw_region region, uint32_t stack,

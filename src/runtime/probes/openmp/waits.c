@@ -80,6 +80,7 @@ void openmp_wait_end(struct openmp_thread *thread)
     if (!wait->depth || wait->is_last_barrier || --wait->depth)
         return;
     suspend(thread, wait->outer_stand, wait->outer_frame);
+    thread->scope->barrier_count += wait->kind == OPENMP_BARRIER;
     if (wait->row)
         wait->row->values[RAW_SUM_COUNT]++;
 }
