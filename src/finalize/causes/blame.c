@@ -147,7 +147,7 @@ static void give(struct blame *blame, struct pool *pool, uint32_t stack, uint64_
     struct store_fact fact = {
         middle_ns,
         wait->thread,
-        wait->stack,
+        store->stacks.items[wait->stack].parent,
         .keys = {[STORE_WAIT_KIND] = blame->kind_stacks[wait->kind],
                  [STORE_WAIT_OBJECT] = wait->late_stack,
                  [STORE_WAIT_CAUSE] = stack,

@@ -75,13 +75,13 @@ def test_time_filters_divide_the_waits_and_the_path(late_send):
         assert whole_s > 0 and sum(parts_s) == pytest.approx(whole_s, abs=1e-4)
 
 
-def test_a_late_sender_is_not_advised_on_twice(late_send):
-    gains = late_send.report("advice").by("Rule", "Estimated Gain")
-    # Were the work shared evenly, two ranks would save half of the wait.
-    claimed_s = gains.get("late-sender", 0) + gains.get("mpi-imbalance", 0)
-    most_s = max(late_send.metric("MPI Imbalance"),
-                 late_send.report("waits", "-filter", "late-rank!=").total("Wait Time") / 2)
-    assert claimed_s <= 1.05 * most_s
+def test_a_late_sender_with_more_to_do_is_advised_on_once(sonde, programs):
+    result = OPENMPI.collect(sonde, 2, OPENMPI.build(programs, "mpi/waits.c"), "alone", 0.6)
+    advice = result.report("advice")
+    gains = advice.by("Rule", "Estimated Gain")
+    # Two ranks that shared the time evenly would save half of it.
+    assert gains["late-sender"] + gains.get("mpi-imbalance", 0) < 0.75 * 0.6
+    assert any("Rank 1 has the most to do" in row["Action"] for row in advice.rows)
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])

@@ -1,4 +1,4 @@
-/* Ranks that keep each other waiting. Run as `waits HOW`, or `waits relay|overlap SECONDS`.
+/* Ranks that keep each other waiting. Run as `waits HOW`, or `waits relay|overlap|alone SECONDS`.
  *
  * Rank 1 is the late one. Each rank tells, as the clock `waitedRANK`, for how long it was in its
  * call before rank 1 had reached its own. All ranks must share one node's clock. */
@@ -101,14 +101,15 @@ static void keep_waiting(void (*meet)(void))
     tell_clock(name, waited);
 }
 
-/* Both ranks have the same work, which needs nothing of the message. It is a sleep, so that it
- * takes the same time on a busy machine. */
-DISTINCT static void pass_on(double seconds, int sends_first)
+/* Both ranks have the same work, unless rank 1 is `alone` with it. It needs nothing of the message,
+ * and is a sleep, so that it takes the same time on a busy machine. */
+DISTINCT static void pass_on(const char *how, double seconds)
 {
-    if (rank == LATE && !sends_first)
+    int works_first = rank == LATE && strcmp(how, "overlap") != 0;
+    if (works_first)
         usleep((useconds_t)(1e6 * seconds));
     small_message();
-    if (rank != LATE || sends_first)
+    if (!works_first && strcmp(how, "alone") != 0)
         usleep((useconds_t)(1e6 * seconds));
     MPI_Barrier(WORLD);
 }
@@ -134,7 +135,7 @@ int main(int argc, char **argv)
             keep_waiting(ways[i].meet);
     }
     if (argc > 2)
-        pass_on(strtod(argv[2], NULL), strcmp(argv[1], "overlap") == 0);
+        pass_on(argv[1], strtod(argv[2], NULL));
     MPI_Finalize();
     return 0;
 }
