@@ -15,6 +15,9 @@ enum {
     HEADER_BYTES = 56,
     HEADER_CHECK_BYTES = 4,
     COMPRESSION_LEVEL = 3,
+    /* A large chunk comes from a busy trace, whose ranks pay for the time that it takes. */
+    LARGE_BYTES = 128 << 10,
+    LARGE_COMPRESSION_LEVEL = 1,
     SEARCH_BYTES = 64 * 1024,
 };
 
@@ -37,10 +40,10 @@ void raw_add_chunk(struct raw_writer *writer, struct buffer *out, const struct r
     uint8_t *stored = header + HEADER_BYTES;
     if (!writer->context)
         writer->context = ZSTD_createCCtx();
-    size_t stored_bytes = writer->context
-                              ? ZSTD_compressCCtx(writer->context, stored, bound, records.data,
-                                                  records.size, COMPRESSION_LEVEL)
-                              : 0;
+    int level = records.size < LARGE_BYTES ? COMPRESSION_LEVEL : LARGE_COMPRESSION_LEVEL;
+    size_t stored_bytes = writer->context ? ZSTD_compressCCtx(writer->context, stored, bound,
+                                                              records.data, records.size, level)
+                                          : 0;
     if (ZSTD_isError(stored_bytes))
         stored_bytes = 0; /* out of memory: a reader will count the chunk as damaged */
 
