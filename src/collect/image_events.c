@@ -83,8 +83,11 @@ void image_put_events(struct image *image)
     image_put_stacks(image);
     vector_for_each (thread, &image->trace.threads_with_events) {
         struct raw_event_packer *packer = &trace_of(image, *thread)->packer;
+        /* A busy thread soon needs its buffers again. The others may be thousands. */
+        bool is_busy = packer->count >= CHUNK_EVENTS / 16;
         raw_put_packed_events(&image->stream.records, *thread, packer);
-        raw_event_packer_deinit(packer);
+        if (!is_busy)
+            raw_event_packer_deinit(packer);
     }
     image->trace.threads_with_events.count = image->trace.unsealed_count = 0;
     put_loss(image);
@@ -119,6 +122,8 @@ void image_end_trace(struct image *image)
     }
     image_put_events(image);
     vector_deinit(&image->trace.threads_with_events);
+    vector_for_each (thread, &image->threads)
+        raw_event_packer_deinit(&thread->trace.packer);
     if (image->trace.loss.events && !image->role.of_launcher)
         output_note(image->context->output,
                     "%s made events faster than they could be stored, and %llu are missing from "
