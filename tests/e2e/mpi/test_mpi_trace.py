@@ -93,7 +93,9 @@ def check_collectives(events, has_persistent):
     OPENMPI, MPICH, *(pytest.param(library, marks=EXTENDED) for library in (
         conda.OPENMPI5, conda.MPICH5, conda.INTEL_MPI, conda.STANDARD_ABI))], ids=str)
 def test_every_mode_and_communicator_is_matched_as_mpi_did(sonde, programs, library):
-    result = library.collect(sonde, 3, library.build(programs, "mpi/matching.c"))
+    # Profiled or not, Intel MPI hangs if ranks start persistent collectives in different orders.
+    flags = "-O1 -g" + " -DSAME_ORDER" * (library is conda.INTEL_MPI)
+    result = library.collect(sonde, 3, library.build(programs, "mpi/matching.c", flags=flags))
     events = read_events(result)
     assert tally(result) == (check_messages(events, sonde.shell.directory), 0, 0)
     check_collectives(events, "persistent collectives" in result.outcome.stdout)
@@ -103,6 +105,14 @@ def test_a_fortran_program_leaves_nothing_unmatched(sonde, programs, mpi):
     result = mpi.collect(sonde, 3, mpi.build(programs, "mpi/calls.F90", flags="-O1 -DUSE_MPI_F08"))
     # On each rank: 7 modes, 2 probed, 2 exchanges and 3 starts.
     assert tally(result) == (3 * 14, 0, 0)
+
+
+@pytest.mark.parametrize("library, ranks, scenario", [
+    pytest.param(OPENMPI, 1, "threads", id="threads"),
+    pytest.param(conda.MPICH5, 3, "version_4", id="partitioned-and-isendrecv", marks=EXTENDED)])
+def test_a_corner_leaves_nothing_unmatched(sonde, programs, library, ranks, scenario):
+    result = library.collect(sonde, ranks, library.build(programs, "mpi/corners.c"), scenario)
+    assert tally(result) == (result.report("messages").total("Messages"), 0, 0) != (0, 0, 0)
 
 
 def test_each_run_of_fruitless_polls_is_one_event(sonde, programs):

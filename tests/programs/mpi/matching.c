@@ -317,9 +317,14 @@ static void start_collectives(void)
         values[i] = rank;
         MPI_Bcast_init(&values[i], 1, MPI_INT, i, MPI_COMM_WORLD, MPI_INFO_NULL, &requests[i]);
     }
+#ifdef SAME_ORDER
+    int first = 0;
+#else
+    int first = rank % 2;
+#endif
     for (int round = 0; round < 2; round++) {
-        MPI_Start(&requests[rank % 2]);
-        MPI_Start(&requests[!(rank % 2)]);
+        MPI_Start(&requests[first]);
+        MPI_Start(&requests[!first]);
         MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
     }
     for (int i = 0; i < 2; i++)
