@@ -127,7 +127,7 @@ void image_end_trace(struct image *image)
     if (image->trace.loss.events && !image->role.of_launcher)
         output_note(image->context->output,
                     "%s made events faster than they could be stored, and %llu are missing from "
-                    "the trace. Totals are exact. Leave a core free for sonde, and raise `ulimit "
+                    "the trace. Totals are exact. Give each process a spare CPU, and raise `ulimit "
                     "-f` and `-v` if they are set.",
                     image->name, (unsigned long long)image->trace.loss.events);
 }
