@@ -138,7 +138,7 @@ struct store_clock {
     uint32_t measured; /* by messages in both directions; else it rests on the time of day */
     int64_t offset_ns; /* how far it was ahead of the first as the run began, before any clamping */
     int64_t drift_ppb; /* how much faster it ran */
-    uint64_t error_ns; /* that may remain, if it was measured */
+    uint64_t error_ns; /* that may remain while messages flowed, if it was measured */
 };
 
 /* A result has one of these if it holds events: see events.h. */

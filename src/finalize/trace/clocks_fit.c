@@ -121,11 +121,14 @@ static void fit_link(struct clocks_link *link)
 {
     link->measured = link->least.filled && link->most.filled;
     double slope = link->measured ? best_slope(link) : 0;
+    link->error_ns = link->measured ? fabs(width_ns(link, slope)) / 2 : 0;
+    /* A drift that no message demands may be noise, and would grow far from the messages. */
+    if (width_ns(link, 0) >= 0)
+        slope = 0;
     struct room room = room_for(link, slope);
     double offset_ns = link->measured ? (room.least_ns + room.most_ns) / 2
                                       : MIN(MAX(room.least_ns, 0.0), room.most_ns);
     link->line = (struct clocks_line){offset_ns, slope};
-    link->error_ns = link->measured ? fabs(room.most_ns - room.least_ns) / 2 : 0;
 }
 
 static struct clocks_line inverse(struct clocks_line line)

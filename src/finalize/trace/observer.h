@@ -27,8 +27,8 @@ struct trace_member {
 struct trace_collective {
     enum store_pattern pattern;
     uint32_t communicator;
-    int32_t root; /* a rank of MPI_COMM_WORLD, or -1 */
-    bool whole;   /* no member is missing */
+    int32_t root;                       /* a rank of MPI_COMM_WORLD, or -1 */
+    bool whole;                         /* no member is missing */
     const struct trace_member *members; /* in order of rank */
     size_t member_count;
 };

@@ -16,11 +16,6 @@ _Static_assert((int)RAW_MESSAGE_NONBLOCKING == STORE_EVENT_NONBLOCKING &&
                    (int)RAW_COLLECTIVE_SCAN == STORE_PATTERN_SCAN,
                "the store numbers these as raw data does");
 
-struct trace_communicator {
-    uint32_t number;
-    uint64_t members_left; /* to be taken from this process, which was the first to define it */
-};
-
 struct open_region {
     enum store_region region;
     uint32_t stack;
@@ -74,78 +69,13 @@ void trace_begin_stream(struct import_stream *stream)
     state->requests =
         (struct sorter){sizeof(struct trace_end), compare_requests, REQUESTS_MEMORY_BYTES};
     vector_extend(&trace->processes, stream->process + 1);
-    trace->processes.items[stream->process].sound_until_ns = stream->lacks_records ? 0 : UINT64_MAX;
+    trace->processes.items[stream->process].sound_until_ns =
+        stream->input->missing_chunks ? 0 : UINT64_MAX;
 }
 
 static uint64_t run_time_ns(const struct import_stream *stream, uint64_t raw_ns)
 {
     return MIN(import_time_ns(stream, raw_ns), CLOCKS_MAX_NS);
-}
-
-static int32_t rank_from(int64_t number)
-{
-    return number >= 0 && number <= INT32_MAX ? (int32_t)number : -1;
-}
-
-static void define_communicator(struct import_stream *stream,
-                                const struct raw_event_communicator *event)
-{
-    struct trace *trace = IMPORT_STATE(stream->import, trace);
-    struct trace_stream *state = IMPORT_STATE(stream, trace);
-    struct store *store = &stream->import->store;
-    bool added;
-    map_add(&state->local_numbers, &event->communicator, sizeof event->communicator, &added);
-    if (!added)
-        return;
-    uint32_t number = 1 + map_add(&trace->identities, &event->identity, sizeof(uint64_t), &added);
-    vector_extend(&store->communicators, number + 1);
-    struct store_communicator *item = &store->communicators.items[number];
-    bool describes = !item->members_count;
-    if (describes)
-        *item = (struct store_communicator){(uint32_t)event->size, (uint32_t)event->remote_size};
-    uint64_t size = (uint64_t)item->size + item->remote_size;
-    vector_push(&state->communicators, (struct trace_communicator){number, describes ? size : 0});
-}
-
-static struct trace_communicator *find_communicator(struct trace_stream *state, uint64_t local)
-{
-    uint32_t number = map_find(&state->local_numbers, &local, sizeof local);
-    return number == MAP_ABSENT ? NULL : &state->communicators.items[number];
-}
-
-static void add_members(struct import_stream *stream, const struct raw_event_members *event)
-{
-    struct store *store = &stream->import->store;
-    struct trace_communicator *known =
-        find_communicator(IMPORT_STATE(stream, trace), event->communicator);
-    uint64_t count = known ? MIN(event->count, known->members_left) : 0;
-    if (!count)
-        return;
-    struct store_communicator *item = &store->communicators.items[known->number];
-    if (!item->members_count)
-        item->first_members = (uint32_t)store->members.count;
-    if (item->first_members + item->members_count != store->members.count)
-        return;
-    item->members_count++;
-    known->members_left -= count;
-    vector_push(&store->members, (struct store_members){rank_from(event->first),
-                                                        (int32_t)event->stride, (uint32_t)count});
-}
-
-/* One thread may use a communicator before the record in which another defines it. */
-bool trace_survey_events(struct import_stream *stream, struct span body)
-{
-    struct raw_events record;
-    if (!raw_get_events(body, &record))
-        return false;
-    struct raw_event_unpacker unpacker = {cursor_over(record.shapes), cursor_over(record.times)};
-    for (struct raw_event event; raw_unpack_event(&unpacker, &event);) {
-        if (event.kind == RAW_EVENT_COMMUNICATOR)
-            define_communicator(stream, &event.communicator);
-        else if (event.kind == RAW_EVENT_MEMBERS)
-            add_members(stream, &event.members);
-    }
-    return !unpacker.shapes.failed;
 }
 
 static struct trace_process *process_of(const struct import_stream *stream)
@@ -279,16 +209,10 @@ static uint64_t posted_ns(const struct reading *reading, const struct store_even
     return raw_ns ? MIN(run_time_ns(reading->stream, raw_ns), event->end_ns) : event->start_ns;
 }
 
-static uint32_t communicator_of(const struct reading *reading, uint64_t local)
-{
-    const struct trace_communicator *known = find_communicator(reading->state, local);
-    return known ? known->number : 0;
-}
-
 /* The fields that sends and receives share. */
-#define ADDRESS(reading, event, raw)                                           \
-    ((event)->communicator = communicator_of(reading, (raw).communicator),     \
-     (event)->peer = rank_from((raw).peer), (event)->tag = (int32_t)(raw).tag, \
+#define ADDRESS(reading, event, raw)                                                    \
+    ((event)->communicator = trace_communicator_of(reading->state, (raw).communicator), \
+     (event)->peer = trace_rank((raw).peer), (event)->tag = (int32_t)(raw).tag,         \
      (event)->order = (raw).order, (event)->flags = (raw).flags & MESSAGE_FLAGS)
 
 static struct trace_end end_of(struct reading *reading, struct store_event *event)
@@ -336,10 +260,10 @@ static void add_collective(struct reading *reading, struct store_event *event,
 {
     struct trace_call call = join_call(reading, event);
     event->flags = STORE_EVENT_MATCHED;
-    event->communicator = communicator_of(reading, raw->communicator);
+    event->communicator = trace_communicator_of(reading->state, raw->communicator);
     event->instance = raw->sequence;
     event->pattern = raw->pattern <= STORE_PATTERN_SCAN ? raw->pattern : 0;
-    event->peer = rank_from(raw->root);
+    event->peer = trace_rank(raw->root);
     event->sent_bytes = raw->sent_bytes;
     event->received_bytes = raw->received_bytes;
     event->posted_ns = posted_ns(reading, event, raw->posted_ns);
@@ -449,6 +373,9 @@ bool trace_read_events(struct import_stream *stream, struct span body)
             add_event(&reading, &event, stack);
     }
     flush(&reading);
+    if (unpacker.shapes.failed)
+        reading.process->sound_until_ns =
+            MIN(reading.process->sound_until_ns, reading.thread->last_ns);
     return !unpacker.shapes.failed;
 }
 

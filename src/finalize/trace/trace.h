@@ -69,6 +69,11 @@ struct trace {
     struct sorter blocks, sends, receives, parts, findings;
 };
 
+struct trace_communicator {
+    uint32_t number;
+    uint64_t members_left; /* to be taken from this process, which was the first to define it */
+};
+
 /* What is kept while one process is read. */
 struct trace_stream {
     struct map local_numbers; /* of its communicators */
@@ -88,11 +93,19 @@ bool trace_read_events(struct import_stream *stream, struct span body);
 void trace_end_stream(struct import_stream *stream);
 void trace_deinit_stream(void *state);
 
+/* The store's number for one of the process's communicators; 0 if its definition was lost. */
+uint32_t trace_communicator_of(struct trace_stream *state, uint64_t local);
+
 void trace_init_sorters(struct trace *trace);
 void trace_match_collectives(struct trace *trace);
 void trace_match_messages(struct trace *trace);
 
 void trace_write(struct trace *trace);
+
+static inline int32_t trace_rank(int64_t number)
+{
+    return number >= 0 && number <= INT32_MAX ? (int32_t)number : -1;
+}
 
 static inline struct clocks_moment trace_moment(const struct trace *trace, uint32_t thread,
                                                 uint64_t time_ns)
