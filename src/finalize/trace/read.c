@@ -210,9 +210,9 @@ static uint64_t posted_ns(const struct reading *reading, const struct store_even
 }
 
 /* The fields that sends and receives share. */
-#define ADDRESS(reading, event, raw)                                                    \
-    ((event)->communicator = trace_communicator_of(reading->state, (raw).communicator), \
-     (event)->peer = trace_rank((raw).peer), (event)->tag = (int32_t)(raw).tag,         \
+#define ADDRESS(reading, event, raw)                                                      \
+    ((event)->communicator = trace_communicator_of((reading)->state, (raw).communicator), \
+     (event)->peer = trace_rank((raw).peer), (event)->tag = (int32_t)(raw).tag,           \
      (event)->order = (raw).order, (event)->flags = (raw).flags & MESSAGE_FLAGS)
 
 static struct trace_end end_of(struct reading *reading, struct store_event *event)

@@ -110,7 +110,7 @@ static void barrier(struct job *job, uint64_t time_ns, uint64_t sequence)
 
 static void save_node(struct recording *recording, struct job *job, int rank)
 {
-    const char *host = (const char *[]){"a", "b", "c"}[rank];
+    const char host[] = {(char)('a' + rank), 0};
     struct node *node = &job->nodes[rank];
     struct buffer *records = &recording->records;
     uint64_t start_ns = reading_ns(node, 0);
