@@ -176,7 +176,8 @@ static const char *senders_of(const struct store *store, uint32_t thread)
 {
     static struct buffer text;
     text.size = 0;
-    vector_for_each (event, events_of(store, thread)) {
+    const struct store_events *events = events_of(store, thread);
+    vector_for_each (event, events) {
         if (event->kind == STORE_EVENT_RECEIVE && event->flags & STORE_EVENT_MATCHED)
             buffer_add_format(&text, "%d ", (int)(event->partner_ns / 1000));
         else if (event->kind == STORE_EVENT_RECEIVE)
@@ -193,7 +194,8 @@ static void assert_causal(const struct store *store)
     size_t end_count = 0;
     for (uint32_t thread = 0; thread < store->threads.count; thread++) {
         uint64_t last_ns = 0;
-        vector_for_each (event, events_of(store, thread)) {
+        const struct store_events *events = events_of(store, thread);
+        vector_for_each (event, events) {
             assert_true(event->kind >= STORE_EVENT_SEND || event->start_ns >= last_ns);
             last_ns = event->end_ns;
             if (event->kind == STORE_EVENT_COLLECTIVE || !(event->flags & STORE_EVENT_MATCHED))
@@ -358,7 +360,8 @@ static void unbalanced_regions_come_out_nested(void **state)
                                      .enter = {strchr("Pp", *step) != NULL}});
     const struct store *store = finish(*state, &job);
     CLEANUP(buffer_deinit) struct buffer text = {0};
-    vector_for_each (event, events_of(store, 0))
+    const struct store_events *events = events_of(store, 0);
+    vector_for_each (event, events)
         buffer_add_format(&text, "%c%d%s ", "UPup"[2 * event->kind + event->region],
                           (int)(event->end_ns / 1000),
                           event -> flags &STORE_EVENT_MADE_UP ? "?" : "");
