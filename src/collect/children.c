@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -251,6 +252,17 @@ int children_wait(struct children *children, const struct child *child)
     return WIFSIGNALED(child->status) ? 128 + WTERMSIG(child->status) : WEXITSTATUS(child->status);
 }
 
+/* MPICH's proxy learns that a rank has died when this socket closes. While a copy stays open, the
+ * ranks on other nodes wait for it. */
+static void leave_launcher_socket(void)
+{
+    const char *text = getenv("PMI_FD");
+    long descriptor = text ? strtol(text, NULL, 10) : -1;
+    /* All of our own close on exec, and one that was inherited does not. */
+    if (descriptor > STDERR_FILENO && descriptor <= INT_MAX && fcntl((int)descriptor, F_GETFD) == 0)
+        close((int)descriptor);
+}
+
 bool children_split(struct children *children)
 {
     int links[2];
@@ -265,6 +277,7 @@ bool children_split(struct children *children)
         file_close(&children->status_link);
     if (pid == 0) {
         setpgid(0, 0);
+        leave_launcher_socket();
         children->witness = (struct child){0};
         file_close(&children->witness_link);
         prctl(PR_SET_PDEATHSIG, SIGCHLD);
@@ -279,6 +292,7 @@ _Noreturn void children_stand_in(struct children *children)
     send(children->status_link, &children->program, sizeof children->program, MSG_NOSIGNAL);
     if (runs(&children->helper))
         kill(children->helper.pid, SIGCHLD);
+    leave_launcher_socket(); /* only now, since the launcher may answer by killing us */
     children_wait(children, &children->helper);
     children_deinit(children);
     _exit(status);

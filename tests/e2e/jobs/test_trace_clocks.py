@@ -39,8 +39,8 @@ def test_the_offset_of_two_nodes_is_recovered_within_one_latency(sonde, shell, p
     assert len(flights) == 2 * ROUNDS and min(flights) >= 0
 
 
-def test_a_kill_in_mid_trace_keeps_all_messages_before_it(sonde, shell, programs):
-    trace_on_two_nodes(sonde, shell, programs, OPENMPI, f"{ROUNDS} 20")
+def test_a_kill_in_mid_trace_keeps_all_messages_before_it(sonde, shell, programs, mpi):
+    trace_on_two_nodes(sonde, shell, programs, mpi, f"{ROUNDS} 20")
     result = sonde.open("run")
     flights = flights_ns(result)
     assert len(flights) == 2 * 20 + 1 and min(flights) >= 0
