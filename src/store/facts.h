@@ -115,6 +115,7 @@ enum {
 
 /* What stands for the late thread's code where no sample tells of it. */
 #define STORE_OFF_CPU "[Off CPU]"
+#define STORE_PAUSED "[Paused]"
 #define STORE_TOO_SHORT "[Too short to sample]"
 
 /* The elapsed time of the critical path, at the threads and stacks through which it runs. */

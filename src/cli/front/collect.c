@@ -199,7 +199,8 @@ static bool defer_big_job(struct collection *collection)
     CLEANUP(buffer_deinit) struct buffer result = {0};
     text_add_shell_word(&result, collect_result_dir(collection));
     cli_say("finalizing %.0f MB would hold the job's %zu nodes, so it is deferred. Next: `sonde "
-            "finalize -r %s` on any machine, or the same under `mpirun -n 4` or `srun -n 4`. "
+            "finalize -r %s` on any machine, or, unless it is a trace, the same under `mpirun -n "
+            "4` or `srun -n 4`. "
             "-finalization-mode full never defers.",
             (double)size.bytes / BYTES_PER_MB, size.node_count, buffer_text(&result));
     return true;

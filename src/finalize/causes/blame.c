@@ -31,7 +31,7 @@ struct share {
 struct blame {
     struct causes *causes;
     const struct store *store;
-    uint32_t kind_stacks[CAUSES_REPORTED_KINDS], off_cpu_stack, unsampled_stack;
+    uint32_t kind_stacks[CAUSES_REPORTED_KINDS], off_cpu_stack, paused_stack, unsampled_stack;
 
     /* Of one late thread. */
     VECTOR(struct sample) samples;
@@ -176,6 +176,23 @@ static uint32_t *last_cause_of(struct blame *blame, const struct pool *pool)
     return &blame->last_causes.items[number];
 }
 
+/* How much of the time that samples do not explain may have passed in a pause. */
+static uint64_t paused_ns(const struct blame *blame, const struct pool *pool)
+{
+    const struct store_thread *thread = &blame->store->threads.items[pool->first.late_thread];
+    uint64_t unexplained_ns = pool->time_ns - pool->explained_ns;
+    if (!unexplained_ns || !thread->paused_ns)
+        return 0;
+    uint64_t overlap_ns = 0;
+    vector_for_each (pause, &blame->store->pauses) {
+        uint64_t from_ns = MAX(pause->start_ns, pool->first.from_ns);
+        uint64_t to_ns = MIN(pause->end_ns, pool->to_ns);
+        if (pause->process == thread->process && from_ns < to_ns)
+            overlap_ns += to_ns - from_ns;
+    }
+    return MIN(overlap_ns, unexplained_ns);
+}
+
 static void end_window(struct blame *blame)
 {
     vector_for_each (pool, &blame->pools)
@@ -190,6 +207,7 @@ static void end_window(struct blame *blame)
     vector_for_each (pool, &blame->pools) {
         /* A pool too small for a sample takes the word of an earlier one. */
         give(blame, pool, *last_cause_of(blame, pool), pool->explained_ns);
+        give(blame, pool, blame->paused_stack, pool->explained_ns + paused_ns(blame, pool));
         give(blame, pool, blame->off_cpu_stack, pool->time_ns);
     }
     blame->pools.count = blame->shares.count = 0;
@@ -208,6 +226,7 @@ static void name_stacks(struct blame *blame, struct paths *paths)
     for (size_t i = 0; i < LENGTH(kinds); i++)
         blame->kind_stacks[i] = paths_named_stack(paths, kinds[i]);
     blame->off_cpu_stack = paths_named_stack(paths, STORE_OFF_CPU);
+    blame->paused_stack = paths_named_stack(paths, STORE_PAUSED);
     blame->unsampled_stack = paths_named_stack(paths, STORE_TOO_SHORT);
 }
 

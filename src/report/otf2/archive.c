@@ -108,12 +108,14 @@ int report_write_otf2(const struct query_result *result, const struct query_requ
     if (failure != OTF2_SUCCESS)
         return error_set(error, "cannot write the OTF2 archive: %s. Choose another place with -o.",
                          OTF2_Error_GetDescription(failure));
+    if (!archive.regions.count && query_scope_is_partial(&timeline.scope))
+        return error_set(error, "%s has no events that pass the filters. Widen them.",
+                         result->name);
     if (!archive.regions.count)
         return error_set(error,
-                         "%s has no events%s. Use `sonde collect trace`, or `export perfetto` for "
+                         "%s has no events. Use `sonde collect trace`, or `export perfetto` for "
                          "its samples.",
-                         result->name,
-                         query_scope_is_partial(&timeline.scope) ? " that pass the filters" : "");
+                         result->name);
     if (archive.left_out_count)
         query_table_add_note(&timeline.notes,
                              "%" PRIu64 " sends and receives are left out, since their peer is "

@@ -65,6 +65,13 @@ def test_the_critical_path_is_no_longer_than_the_run(late_send):
     assert late_send.outcome.clocks["waited0"] < path_s < late_send.metric("Elapsed Time") + 1e-3
 
 
+def test_a_pause_lies_on_the_path_under_its_own_name(sonde, programs):
+    result = OPENMPI.collect(sonde, 2, OPENMPI.build(programs, "mpi/waits.c"), "barrier",
+                             options=["-resume-after", 0.2])
+    path = result.report("critical-path").by("Function", "Critical Path Time")
+    assert path["[Paused]"] == pytest.approx(0.2, abs=0.1)
+
+
 def test_time_filters_divide_the_waits_and_the_path(late_send):
     middle_s = late_send.metric("Elapsed Time") / 2
     for name, column, *options in (("critical-path", "Critical Path Time"),
