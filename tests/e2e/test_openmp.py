@@ -11,7 +11,8 @@ from harness import conda
 FLAGS = "-O2 -g -fopenmp"
 # Spinning threads would take the CPUs of other tests.
 PASSIVE = {"OMP_WAIT_POLICY": "passive"}
-ACTIVE = {"OMP_WAIT_POLICY": "active"}
+# libomp yields as it spins, and so would use no CPU time at all on a busy machine.
+ACTIVE = {"OMP_WAIT_POLICY": "active", "KMP_USE_YIELD": "0"}
 RUNTIME_MODULE = re.compile(r"libg?omp")
 
 

@@ -33,10 +33,11 @@ static void one_in_place_of_another(void)
     fprintf(stderr, "same address: %d\n", first == second || second == third);
 }
 
+/* Each runs for well over the half tick for which the sampler may rest after a preempted sample. */
 static void load_many(void)
 {
     for (char **name = arguments; *name; name++)
-        run_plugin(*name, 0.002, ".", 0);
+        run_plugin(*name, 0.008, ".", 0);
 }
 
 static void load_unused(void)
