@@ -43,7 +43,7 @@ int main(void)
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     multiply();
-    tell_threads(rank);
     MPI_Finalize();
+    tell_threads(rank); /* last, since finalizing may spin */
     return 0;
 }
